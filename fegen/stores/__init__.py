@@ -1,0 +1,1 @@
+"""Stores on disk: their layout, the shard writer and the reader."""
