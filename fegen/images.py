@@ -71,6 +71,15 @@ def check_image(path: Path | str, size: tuple[int, int] | None = None) -> tuple[
     return (height, width) if transposed else (width, height)
 
 
+def is_one_channel(path: Path | str) -> bool:
+    """Whether the file holds palette indices or grey levels, as a mask does."""
+    try:
+        with _opened(path) as (picture, _):
+            return len(picture.getbands()) == 1
+    except BadRecord:
+        return False
+
+
 @contextmanager
 def _opened(path: Path | str) -> Iterator[tuple[Image.Image, io.BufferedReader]]:
     too_large = f"over the limit of {MAX_PIXELS // 10**6} megapixels; scale it down"

@@ -212,7 +212,7 @@ def _decode_counts(text: np.ndarray) -> np.ndarray:
     counts = np.empty(len(text), np.int64)
     found = value = shift = 0
     for character in text:
-        bits = np.int64(character) - 48
+        bits = int(character) - 48
         if bits < 0 or bits > 63 or shift > 35:
             return counts[:0]
         value |= (bits & 31) << shift

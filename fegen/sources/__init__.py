@@ -12,4 +12,4 @@ def open_source(path: Path | str, settings: SourceSettings | None = None) -> Sou
     """Recognise the annotation file or dataset folder at `path`, and list its records."""
     from fegen.sources.registry import open_dataset  # brings in numpy and numba
 
-    return open_dataset(Path(path).expanduser().absolute(), settings or SourceSettings())
+    return open_dataset(Path(path), settings or SourceSettings())

@@ -8,6 +8,7 @@ from pathlib import Path
 from fegen.errors import FegenError
 from fegen.sources.coco_instances import instances_source, keypoints_sibling, read_poses
 from fegen.sources.coco_json import read_coco
+from fegen.sources.coco_panoptic import is_panoptic, panoptic_source
 from fegen.sources.folders import child, entries, suffix
 from fegen.sources.settings import SourceSettings
 from fegen.sources.source import Source
@@ -17,7 +18,7 @@ from fegen.sources.subsets import Subset, subset_in
 _KINDS = ("instances", "panoptic", "person_keypoints", "stuff", "image_info")
 
 
-def find(path: Path) -> list[Subset]:
+def find(path: Path, settings: SourceSettings) -> list[Subset]:
     if path.is_file():
         files = [path] if suffix(path.name) == ".json" else []
     else:
@@ -58,4 +59,6 @@ def _read(files: list[Path], settings: SourceSettings) -> Source:
     sibling = keypoints_sibling(path) if settings.wants("keypoints") else None
     poses = read_poses(sibling) if sibling else None
     file = read_coco(path)
+    if is_panoptic(file):
+        return panoptic_source(file, settings)
     return instances_source(file, poses, settings)

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from fegen.errors import FegenError
 from fegen.sources.folders import subfolders
+from fegen.sources.pairs import IMAGE_FOLDERS
 from fegen.sources.subsets import NoImages, is_subset, role, subset_in
 
-_USUAL = ("images", "JPEGImages", "imgs", "img", "data")
+_USUAL = (*IMAGE_FOLDERS, "data")
 _PROBES = 32
 
 
@@ -24,7 +25,7 @@ def locate_images(
     if not names:
         raise FegenError(f"{file} lists no images")
     relative = [posixpath.normpath(name.replace("\\", "/")) for name in names]
-    tiers = [[given.expanduser().absolute()]] if given else list(_likely_folders(file))
+    tiers = [[given]] if given else list(_likely_folders(file))
     for spelling in _spellings(relative):
         for tier in tiers:
             scores = {folder: _score(folder, spelling) for folder in tier if folder != masks}

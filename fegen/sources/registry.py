@@ -5,21 +5,34 @@ from dataclasses import replace
 from pathlib import Path
 
 from fegen.errors import FegenError
+from fegen.images import IMAGE_SUFFIXES
 from fegen.photograph import LABEL_KINDS
-from fegen.sources import coco
+from fegen.sources import cityscapes, coco, image_folders, masks, yolo
+from fegen.sources.folders import entries, subfolders, suffix
+from fegen.sources.pairs import inner_subsets
 from fegen.sources.settings import SourceSettings
 from fegen.sources.source import Source
 from fegen.sources.splits import take_first, take_split
 from fegen.sources.subsets import NoImages, Subset, candidates
 
-READERS: tuple[Callable[[Path], list[Subset]], ...] = (coco.find,)
-"""Each gives the subsets of the dataset at a path, or none if it is not of that reader's kind."""
+Reader = Callable[[Path, SourceSettings], list[Subset]]
+"""Gives the subsets of the dataset at a path, or none if it is not of that reader's kind."""
+
+READERS: tuple[Reader, ...] = (
+    coco.find,
+    cityscapes.find,
+    yolo.find,
+    masks.find,
+)
+"""Tried in order. Folders of plain images come last, since every dataset has some."""
 
 
 def open_dataset(path: Path, settings: SourceSettings) -> Source:
+    path = _absolute(path)
+    settings = replace(settings, images=settings.images and _absolute(settings.images))
     if not path.exists():
         raise FegenError(f"{path} does not exist; give an annotation file or a dataset's folder")
-    if settings.images and not settings.images.expanduser().is_dir():
+    if settings.images and not settings.images.is_dir():
         raise FegenError(f"--images {settings.images} is not a folder")
     for kind in settings.labels or ():
         if kind not in LABEL_KINDS:
@@ -31,6 +44,8 @@ def open_dataset(path: Path, settings: SourceSettings) -> Source:
             "leave --labels out to take all that it has"
         )
     records, description = source.records, source.description
+    if not records:
+        raise FegenError(f"{path} ({description}) has no photographs to read")
     if settings.split is not None:
         records = take_split(records, settings.split)
         description += f", split {settings.split}"
@@ -45,12 +60,37 @@ def open_dataset(path: Path, settings: SourceSettings) -> Source:
     )
 
 
-def _subsets(path: Path) -> list[Subset]:
-    return next(filter(None, (find(path) for find in READERS)), [])
+def _absolute(path: Path) -> Path:
+    """Links are kept where they can be: a linked file's images lie beside the link."""
+    path = Path(path).expanduser()
+    return path.resolve() if ".." in path.parts else path.absolute()
+
+
+def _subsets(path: Path, settings: SourceSettings, depth: int = 0) -> list[Subset]:
+    for find in READERS:
+        if found := find(path, settings):
+            return found
+    if depth < 4:
+        # train/, valid/ and test/, each a dataset of its own.
+        divided = [
+            Subset(name, subset.read)
+            for name in filter(None, inner_subsets(path))
+            for subset in _subsets(path / name, settings, depth + 1)[:1]
+        ]
+        if divided:
+            return divided
+    if found := image_folders.find_classes(path, settings):
+        return found
+    # A folder that only wraps the dataset, as VOCdevkit/ and unpacked archives do.
+    inner = subfolders(path)
+    loose = any(suffix(entry.name) in IMAGE_SUFFIXES for entry in entries(path))
+    if depth < 4 and len(inner) == 1 and not loose:
+        return _subsets(inner[0], settings, depth + 1)
+    return image_folders.find_images(path, settings)
 
 
 def _read(path: Path, settings: SourceSettings) -> Source:
-    subsets = _subsets(path)
+    subsets = _subsets(path, settings)
     if not subsets:
         raise FegenError(
             f"{path} is not a dataset that fegen reads; give a COCO JSON file, a YOLO data.yaml, "
