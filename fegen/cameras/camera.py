@@ -35,7 +35,7 @@ class Camera:
     max_angle: float | None = None
     """The image circle in degrees from the optical axis."""
     circle: tuple[float, float, float] | None = None
-    """The image circle in pixels: its centre's x and y, and its radius."""
+    """The image circle in pixels: its centre's x and y, and its radius along x."""
     mask: Mask | None = None
     pitch: float = 0.0
     """Degrees by which the camera looks down: 0 when level, 90 on a ceiling."""
@@ -142,8 +142,18 @@ class Camera:
             centre=moved(*self.centre),
             skew=sx * self.skew,
             shear=sy * self.shear,
-            circle=self.circle and (*moved(*self.circle[:2]), min(sx, sy) * self.circle[2]),
+            circle=self.circle and (*moved(*self.circle[:2]), sx * self.circle[2]),
         )
+
+    def matched_to(self, image: np.ndarray, what: object = "the image") -> Self:
+        """This camera at the size of one of its own frames."""
+        height, width = image.shape[:2]
+        if not same_shape((width, height), self.size):
+            raise FegenError(
+                f"{what} is {width}x{height}, which is not the shape of {self.name}'s "
+                f"{self.size[0]}x{self.size[1]} frames; use an uncropped, unrotated frame"
+            )
+        return self.resized((width, height))
 
     def to_dict(self) -> dict[str, Any]:
         """The camera as plain JSON values, in the form of fegen's camera files."""
@@ -173,7 +183,8 @@ class Camera:
         seen = np.isfinite(u)
         if self.circle:
             x, y, radius = self.circle
-            seen &= (u - x) ** 2 + (v - y) ** 2 <= (radius + margin) ** 2
+            squash = self.focal[0] / self.focal[1]  # pixels need not be square
+            seen &= (u - x) ** 2 + ((v - y) * squash) ** 2 <= (radius + margin) ** 2
         if self.mask:
             seen &= self.mask.sees(u, v, self.size)
         return seen

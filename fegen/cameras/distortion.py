@@ -62,15 +62,20 @@ class Distortion:
         if self.symmetric:
             return x, y
         live = np.flatnonzero(inside)
+        strikes = np.zeros(live.size, np.int8)
         for _ in range(16):
             u, v = x[live], y[live]
             du, dv = self._newton_step(u, v, a[live], b[live])
             u -= du
             v -= dv
-            # Beyond `reach` lies the folded sheet, which has solutions of its own.
+            # Beyond `reach` lies the folded sheet, which has solutions of its own. A point that
+            # keeps heading there has none here.
             back = reach / np.maximum(np.sqrt(u * u + v * v), reach)
+            strikes += back < 1
+            back[strikes > 2] = np.nan
             x[live], y[live] = u * back, v * back
-            live = live[(du * du + dv * dv > 1e-12) | (back < 1)]
+            unsettled = (strikes <= 2) & ((du * du + dv * dv > 1e-10) | (back < 1))
+            live, strikes = live[unsettled], strikes[unsettled]
             if not live.size:
                 break
         x[live] = y[live] = np.nan

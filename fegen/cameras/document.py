@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, asdict, fields
 from typing import Any
 
+import yaml
+
 from fegen.cameras.camera import Camera
 from fegen.cameras.mask import Mask
 from fegen.cameras.models import lens_model
@@ -29,13 +31,17 @@ def to_document(camera: Camera) -> dict[str, Any]:
         "name": camera.name,
         "size": list(camera.size),
         "model": camera.lens.model,
-        "parameters": {k: v for k, v in asdict(camera.lens).items() if v or k in required},
+        "parameters": {
+            key: _plain(value)
+            for key, value in asdict(camera.lens).items()
+            if value or key in required
+        },
         "focal": list(camera.focal),
         "centre": list(camera.centre),
     }
     for key in _OPTIONAL:
         if value := getattr(camera, key):
-            document[key] = list(value) if isinstance(value, tuple) else value
+            document[key] = _plain(value)
     document["mount"] = {pitch: name for name, pitch in _MOUNTS.items()}.get(
         camera.pitch, camera.pitch
     )
@@ -62,13 +68,23 @@ def from_document(document: Mapping[str, Any]) -> Camera:
     return Camera(
         name=str(document.get("name", "camera")),
         size=entry(document, "size"),
-        lens=model(**{key: number(value, key) for key, value in parameters.items()}),
+        lens=model(**parameters),
         focal=entry(document, "focal"),
         centre=entry(document, "centre"),
         mask=_mask(document["mask"]) if document.get("mask") else None,
         pitch=_pitch(document.get("mount", "level")),
         **{key: document[key] for key in _OPTIONAL if document.get(key) is not None},
     )
+
+
+def write_camera(camera: Camera, source: str) -> str:
+    """The text of a camera file; `source` says where its numbers came from."""
+    document = to_document(camera) | {"source": source}
+    return yaml.safe_dump(document, sort_keys=False, default_flow_style=None, width=100)
+
+
+def _plain(value: Any) -> Any:
+    return list(value) if isinstance(value, tuple) else value
 
 
 def _refuse_others(given: Iterable[Any], known: Iterable[str], owner: str) -> None:

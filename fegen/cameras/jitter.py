@@ -7,6 +7,8 @@ from typing import Self
 import numpy as np
 
 from fegen.cameras.camera import Camera
+from fegen.cameras.lens import bent
+from fegen.cameras.survey import widest_angle
 from fegen.cameras.values import number
 from fegen.errors import FegenError
 
@@ -25,7 +27,7 @@ class Jitter:
     aspect: float = 0.0
     """Of the ratio of the two focal lengths."""
     distortion: float = 0.0
-    """Of the image radius at the rim of the view, while the scale at the centre stays."""
+    """Of the angle seen at the rim of the view, while the scale at the centre stays."""
     skew: float = 0.0
     """Of the focal length."""
 
@@ -68,13 +70,34 @@ class Jitter:
 def jittered(camera: Camera, jitter: Jitter, count: int, seed: int) -> list[Camera]:
     """`count` cameras of the same size and mount. The same arguments give the same cameras."""
     draws = np.random.default_rng(seed % 2**64).uniform(-1, 1, (count, 6))
+    rim = round(widest_angle(camera), 6)  # rounded, so that every machine draws the same bits
     return [
-        replace(_varied(camera, jitter, draw), name=f"{camera.name}~{number}")
-        for number, draw in enumerate(draws)
+        replace(_varied(camera, jitter, draw, rim), name=f"{camera.name}~{place}")
+        for place, draw in enumerate(draws)
     ]
 
 
-def _varied(camera: Camera, jitter: Jitter, draw: np.ndarray) -> Camera:
+def _varied(camera: Camera, jitter: Jitter, draw: np.ndarray, rim: float) -> Camera:
     zoom = 1 + jitter.focal * draw[0]
-    centre = camera.centre + jitter.centre * draw[1:3] * camera.size
-    return replace(camera, focal=(camera.focal[0] * zoom, camera.focal[1] * zoom), centre=centre)
+    shift = jitter.centre * draw[1:3] * camera.size
+    stretch = np.sqrt(1 + jitter.aspect * draw[3])
+    sx, sy = zoom * stretch, zoom / stretch
+    # What the rim's pixels saw at the angle `rim`, they now see at `rim * widening`.
+    widening = 1 + jitter.distortion * draw[4]
+    bend = (widening**-2 - 1) / rim**2
+    max_angle, circle = camera.max_angle, camera.circle
+    if max_angle and bend:
+        max_angle = np.fmin(np.degrees(bent(np.radians(max_angle), -bend)), 180)
+    if circle:
+        x, y = camera.centre + shift + np.subtract(circle[:2], camera.centre) * (sx, sy)
+        circle = (x, y, circle[2] * sx)
+    return replace(
+        camera,
+        lens=replace(camera.lens, bend=camera.lens.bend + bend),
+        focal=(camera.focal[0] * sx, camera.focal[1] * sy),
+        centre=camera.centre + shift,
+        skew=(camera.skew + jitter.skew * draw[5] * camera.focal[0]) * sx,
+        shear=camera.shear * sy,
+        max_angle=max_angle,
+        circle=circle,
+    )

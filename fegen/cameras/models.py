@@ -1,6 +1,6 @@
 """The lens models. A new one is a class here and an entry in MODELS."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from math import pi, tan
 from typing import ClassVar
@@ -168,25 +168,19 @@ class Scaramuzza(Lens):
     a2: float = 0
     a3: float = 0
     a4: float = 0
-    a5: float = 0
-    a6: float = 0
-    a7: float = 0
-    a8: float = 0
-    a9: float = 0
+    higher: tuple[float, ...] = ()
 
     def radius(self, angle: np.ndarray) -> np.ndarray:
         return self._inverse(angle)
 
     def angle(self, radius: np.ndarray) -> np.ndarray:
-        return np.arctan2(radius, series(radius, 1.0, *self._terms))
+        return np.arctan2(
+            radius, series(radius, 1.0, self.a1, self.a2, self.a3, self.a4, *self.higher)
+        )
 
     @cached_property
-    def edge(self) -> float:
+    def fold(self) -> float:
         return float(self.angle(self._radii[-1:])[0])
-
-    @cached_property
-    def _terms(self) -> tuple[float, ...]:
-        return astuple(self)
 
     @cached_property
     def _radii(self) -> np.ndarray:
@@ -196,6 +190,23 @@ class Scaramuzza(Lens):
     @cached_property
     def _inverse(self) -> Inverse:
         return Inverse(self.angle, self._radii)
+
+
+@dataclass(frozen=True)
+class ScaramuzzaInverse(Lens):
+    """The radius as a polynomial of (angle - 90 degrees), which is what CamOdoCal optimises."""
+
+    model = "scaramuzza-inverse"
+
+    terms: tuple[float, ...] = ()
+
+    def radius(self, angle: np.ndarray) -> np.ndarray:
+        terms = self.terms or (pi / 2, 1.0)
+        # Nothing makes such a fit pass through the centre, so its miss of a fraction of a pixel
+        # is faded out over the nearest pixels, and the lens stays one-to-one.
+        miss = float(series(np.array(-pi / 2), *terms))
+        fade = 1 - np.tanh(angle / max(4 * abs(miss), 2e-3))
+        return series(angle - pi / 2, *terms) - miss * fade
 
 
 @dataclass(frozen=True)
@@ -243,7 +254,7 @@ class Stereographic(Lens):
 @dataclass(frozen=True)
 class Orthographic(Lens):
     model = "orthographic"
-    edge = pi / 2
+    fold = pi / 2
 
     def radius(self, angle: np.ndarray) -> np.ndarray:
         return np.sin(angle)
@@ -270,6 +281,35 @@ class ThinPrism(Equidistant):
         return Distortion(radial, (), (self.p1, self.p2), (self.sx1, 0.0, self.sy1, 0.0))
 
 
+@dataclass(frozen=True)
+class Fisheye624(Lens):
+    """Project Aria's model, which is COLMAP's RAD_TAN_THIN_PRISM_FISHEYE, in its order."""
+
+    model = "fisheye624"
+    fitted: ClassVar = dict.fromkeys(("k0", "k1", "k2", "k3", "k4", "k5", "p0", "p1"), 0.0)
+
+    k0: float = 0
+    k1: float = 0
+    k2: float = 0
+    k3: float = 0
+    k4: float = 0
+    k5: float = 0
+    p0: float = 0
+    p1: float = 0
+    s0: float = 0
+    s1: float = 0
+    s2: float = 0
+    s3: float = 0
+
+    def radius(self, angle: np.ndarray) -> np.ndarray:
+        return angle * series(angle**2, 1.0, self.k0, self.k1, self.k2, self.k3, self.k4, self.k5)
+
+    def distortion(self) -> Distortion:
+        return Distortion((), (), (self.p1, self.p0), (self.s0, self.s1, self.s2, self.s3))
+
+
+IDEAL = (Equidistant, Equisolid, Stereographic, Orthographic, Pinhole)
+
 MODELS: dict[str, type[Lens]] = {
     lens.model: lens
     for lens in (
@@ -280,8 +320,10 @@ MODELS: dict[str, type[Lens]] = {
         Unified,
         FieldOfView,
         Scaramuzza,
+        ScaramuzzaInverse,
         Polynomial,
         ThinPrism,
+        Fisheye624,
         Pinhole,
         Equidistant,
         Equisolid,

@@ -38,6 +38,8 @@ def numbers(values: Any, what: str, count: int | None = None) -> list[float]:
         values = [values]
     if not isinstance(values, list | tuple) or len(values) > 1000:
         raise FegenError(f"{what} should be a list of numbers, not {brief(values)}")
+    if any(isinstance(row, list) and len(row) > 100 for row in values):
+        raise FegenError(f"{what} has far too many values")
     rows = (row if isinstance(row, list | tuple) else [row] for row in values)
     flat = [number(value, f"each value of {what}") for row in rows for value in row]
     if count is not None and len(flat) != count:
@@ -48,6 +50,17 @@ def numbers(values: Any, what: str, count: int | None = None) -> list[float]:
 def named(section: Any, keys: str) -> list[float]:
     """The numbers under these keys, which are separated by spaces."""
     return [number(entry(section, key), key) for key in keys.split()]
+
+
+def optional(section: Any, keys: str) -> dict[str, float]:
+    """The numbers under those of these keys that are present."""
+    present = section if isinstance(section, Mapping) else {}
+    return {key: number(present[key], key) for key in keys.split() if key in present}
+
+
+def word(value: Any) -> str:
+    """A model's name without its case or punctuation, which tools and people vary."""
+    return "".join(filter(str.isalnum, value.lower())) if isinstance(value, str) else ""
 
 
 def image_size(values: Any, what: str = "the image size") -> tuple[int, int]:
