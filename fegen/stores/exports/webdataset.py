@@ -1,0 +1,72 @@
+"""WebDataset shards: tar files in which a sample's files share a stem."""
+
+import io
+import tarfile
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from fegen.sample import OBJECT_KINDS
+from fegen.stores.exports.coco import annotation, panoptic, to_json
+from fegen.stores.exports.part import Part
+
+_SHARD_BYTES = 256 * 2**20
+_SHARD_SAMPLES = 1000
+
+
+def write(parts: Sequence[Part], root: Path) -> None:
+    for part in parts:
+        _write_part(part, root / part.name)
+
+
+def _write_part(part: Part, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    # A loader shuffles only within a buffer, and the store has each photograph's variants, and
+    # often each class, side by side.
+    samples = part.samples(map(int, np.random.default_rng(0).permutation(part.indices)))
+    shards: list[dict[str, object]] = []
+    for first in samples:
+        path = folder / f"{len(shards):06d}.tar"
+        count = 0
+        with tarfile.open(path, "w", format=tarfile.USTAR_FORMAT) as tar:
+            for i in chain([first], samples):
+                for suffix, data in _files(part, i).items():
+                    member = tarfile.TarInfo(part.stem(i).rpartition("/")[2] + suffix)
+                    member.size = len(data)
+                    tar.addfile(member, io.BytesIO(data))
+                count += 1
+                if count == _SHARD_SAMPLES or tar.offset >= _SHARD_BYTES:
+                    break
+        shards.append({"url": path.name, "nsamples": count, "filesize": path.stat().st_size})
+    part.written["shards"] += len(shards)
+    manifest = part.store.manifest
+    index = {"__kind__": "wids-shard-index-v1", "wids_version": 1, "shardlist": shards}
+    about = {name: getattr(manifest, name) for name in ("classes", "keypoints", "cameras")}
+    (folder / "shards.json").write_text(to_json(index | about), encoding="ascii")
+
+
+def _files(part: Part, i: int) -> dict[str, bytes]:
+    """A sample's files, by suffix."""
+    store = part.store
+    variant, camera, image_class, views = store.record(i)
+    files = {part.suffix: part.file(i, "image")}
+    labels = {
+        "variant": variant,
+        "camera": store.cameras.index(camera),
+        "views": [
+            {"source_id": view.source_id, "homography": view.homography.tolist()} for view in views
+        ],
+    }
+    if "semantic" in store.labels:
+        files[".mask.png"] = part.file(i, "semantic")
+    if "class" in store.labels and image_class is not None:
+        files[".cls"] = b"%d" % image_class
+    if not OBJECT_KINDS.isdisjoint(store.labels):
+        objects = part.objects(i)
+        labels["annotations"] = [annotation(each, views) for each in objects if each.thing]
+        if "panoptic" in store.labels:
+            picture, labels["segments_info"] = panoptic(objects, views, store.layout.size)
+            files[".panoptic.png"] = picture
+    return files | {".json": to_json(labels).encode()}

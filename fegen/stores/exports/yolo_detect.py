@@ -1,0 +1,17 @@
+"""YOLO boxes: class, centre x, centre y, width, height."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from fegen.sample import Instance
+from fegen.stores.exports.part import Part
+from fegen.stores.exports.yolo import fractions, write_dataset
+
+
+def write(parts: Sequence[Part], root: Path) -> None:
+    write_dataset(parts, root, lambda instance, _: box(instance))
+
+
+def box(instance: Instance) -> bytes:
+    x, y, width, height = instance.bbox
+    return fractions([(x + width / 2, y + height / 2), (width, height)], instance.image_size)
