@@ -1,0 +1,1 @@
+"""Plan a job, run its shards, finish the store and verify it. Dask only schedules shards."""

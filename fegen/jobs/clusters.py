@@ -1,0 +1,66 @@
+"""Reach Dask workers: on this machine, behind a running scheduler, or through a batch system."""
+
+import logging
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+import dask
+from distributed import Client, LocalCluster
+
+from fegen.errors import FegenError
+from fegen.jobs.dask_config import DASK_CONFIG, LOOPBACK
+from fegen.jobs.local import LocalWorkers
+from fegen.jobs.settings import RunSettings
+
+
+@dataclass(frozen=True)
+class Cluster:
+    client: Client
+    tend: Callable[[], None] = lambda: None
+    """Called about once a second, to replace workers."""
+    local: bool = False
+
+
+@contextmanager
+def connect(run: RunSettings, local: LocalWorkers | None, workers: int) -> Iterator[Cluster]:
+    with ExitStack() as stack:
+        # Lost workers and retries are routine here, and real failures come back as exceptions.
+        logging.disable()
+        stack.callback(logging.disable, logging.NOTSET)
+        stack.enter_context(dask.config.set(DASK_CONFIG))
+        if run.scheduler:
+            yield Cluster(stack.enter_context(_existing(run.scheduler)))
+        elif local:
+            scratch = stack.enter_context(
+                tempfile.TemporaryDirectory(prefix="fegen-", ignore_cleanup_errors=True)
+            )
+            scheduler = stack.enter_context(
+                LocalCluster(
+                    n_workers=0,
+                    host=LOOPBACK,
+                    dashboard_address=f"{LOOPBACK}:0",
+                    scheduler_kwargs={"dashboard": False},
+                )
+            )
+            local.start(scheduler.scheduler_address, workers, scratch)
+            client = stack.enter_context(Client(scheduler, set_as_default=False))
+            stack.callback(local.close)
+            yield Cluster(client, local.tend, local=True)
+        else:
+            from fegen.jobs.batch import batch_cluster
+
+            scheduler, tend = stack.enter_context(batch_cluster(run, workers))
+            yield Cluster(stack.enter_context(Client(scheduler, set_as_default=False)), tend)
+
+
+def _existing(address: str) -> Client:
+    where = {"scheduler_file" if address.endswith(".json") else "address": address}
+    try:
+        return Client(**where, set_as_default=False, timeout=10)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise FegenError(
+            f"Cannot reach a Dask scheduler at {address}: {error}. Give the address that "
+            "`dask scheduler` printed, such as tcp://HOST:8786."
+        ) from error
