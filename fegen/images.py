@@ -43,7 +43,7 @@ def read_rgb(path: Path | str, size: tuple[int, int] | None = None) -> np.ndarra
     with _opened(path) as (picture, stream):
         is_jpeg = picture.format in ("JPEG", "MPO") and picture.mode in ("RGB", "L")
         if not is_jpeg:
-            picture.load()  # Pillow turns a TIFF upright here, and drops its orientation
+            picture.load()  # a PNG's EXIF may follow its pixels
         orientation = _orientation(path, picture, size)
         pixels = _decode_jpeg(stream) if is_jpeg else None
         if pixels is None:
@@ -65,8 +65,6 @@ def check_image(path: Path | str, size: tuple[int, int] | None = None) -> tuple[
     """The (width, height) that `read_rgb` would give, after every check that needs no decoding."""
     with _opened(path) as (picture, _):
         width, height = picture.size
-        if picture.format == "TIFF":
-            return width, height
         transposed = _orientation(path, picture, size) >= 5
     return (height, width) if transposed else (width, height)
 
@@ -104,8 +102,8 @@ def _opened(path: Path | str) -> Iterator[tuple[Image.Image, io.BufferedReader]]
     except Image.DecompressionBombError:
         raise BadRecord(f"{path} is {too_large}") from None
     except (OSError, ValueError, SyntaxError, EOFError) as error:
-        if getattr(error, "strerror", None):
-            raise BadRecord(f"{path} cannot be read: {error.strerror}") from error  # type: ignore[union-attr]
+        if isinstance(error, OSError) and error.strerror:
+            raise BadRecord(f"{path} cannot be read: {error.strerror}") from error
         raise BadRecord(f"{path} is truncated or damaged ({error}); replace the file") from error
 
 
@@ -115,7 +113,7 @@ def _orientation(path: Path | str, picture: Image.Image, size: tuple[int, int] |
         orientation = Image.Image.getexif(picture).get(ExifTags.Base.Orientation, 1)
     except (SyntaxError, OSError, ValueError):  # viewers show such a file as it is stored
         orientation = 1
-    if orientation not in _TO_UPRIGHT:
+    if orientation not in _TO_UPRIGHT or picture.format == "TIFF":  # Pillow turns those itself
         orientation = 1
     width, height = picture.size[::-1] if orientation >= 5 else picture.size
     if size is None or size == (width, height):
@@ -153,7 +151,7 @@ def _in_strips(picture: Image.Image, convert: Callable[[Image.Image], np.ndarray
 
 def _rgb(strip: Image.Image) -> np.ndarray:
     if strip.mode == "F":
-        raise ValueError("floating-point pixels have no fixed white")
+        raise BadRecord("its pixels are floats, which have no fixed white; save it as 8 or 16 bits")
     if strip.mode.startswith("I"):  # 16-bit grey, which Pillow's conversion would clip at 255
         strip = Image.fromarray((np.asarray(strip).clip(0, 65535) >> 8).astype(np.uint8))
     return np.asarray(strip.convert("RGB"))

@@ -1,6 +1,8 @@
 """Small synthetic datasets, the same for the same arguments."""
 
 import json
+import pickle
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -86,3 +88,30 @@ def make_coco(
     path = folder / "instances.json"
     path.write_text(json.dumps(document), encoding="utf-8")
     return path
+
+
+def semantic_of(photograph):
+    return photograph.region_class[photograph.regions]
+
+
+def masks_of(photograph):
+    """Each annotation's boolean mask, by its id."""
+    regions, owners = photograph.members.T
+    return {
+        annotation.id: np.isin(photograph.regions, regions[owners == k])
+        for k, annotation in enumerate(photograph.annotations)
+    }
+
+
+def write_image(path, size=(20, 10)):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(texture(np.random.default_rng(0), size)).save(path)
+    return path
+
+
+def load(record, notes=None):
+    """Load a record as a worker does: audited, and after a trip through pickle."""
+    record = pickle.loads(pickle.dumps(record))
+    photograph = record.load(Counter() if notes is None else notes)
+    record.audit(Counter())
+    return photograph

@@ -103,7 +103,8 @@ def _entries(path: Path) -> list[tuple[str, list[str]]]:
     entries = []
     for key, value in document.value:
         name = " ".join(_texts(path, key))
-        entries.append((name, [name] if value.value == "" else _texts(path, value)))
+        alone = value.value in ("", "null", "~")
+        entries.append((name, [name] if alone else _texts(path, value)))
     return entries
 
 

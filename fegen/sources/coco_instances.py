@@ -37,6 +37,7 @@ class _Object(Struct, gc=False):
     segmentation: list[list[float] | float] | _Rle | None = None
     bbox: list[float] | None = None
     keypoints: list[float] | None = None
+    attributes: Any = None
 
 
 class _Pose(Struct, gc=False):
@@ -96,6 +97,8 @@ class CocoRecord(Record):
         try:
             item = _decode_object(text)
             item.id = None if item.id is None else plain_id(item.id)
+            if item.attributes:
+                item.bbox, item.attributes = _turned(item.bbox, item.attributes), None
             if id_key(item.category_id) not in self.catalogue.mirrored:
                 item.keypoints = None
             elif self.poses and str(item.id) in self.poses:
@@ -139,6 +142,14 @@ class CocoRecord(Record):
             )
             shapes.append(shape)
         return annotations, shapes
+
+
+def _turned(box: list[float] | None, attributes: Any) -> list[float] | None:
+    """CVAT keeps a box's angle apart from it, in degrees clockwise about its centre."""
+    angle = attributes.get("rotation") if isinstance(attributes, dict) else None
+    if not (angle and isinstance(angle, int | float) and box and len(box) == 4):
+        return box
+    return [box[0] + box[2] / 2, box[1] + box[3] / 2, box[2], box[3], angle]
 
 
 def _shape(
@@ -205,16 +216,16 @@ def read_poses(path: Path) -> Poses:
 def instances_source(file: CocoFile, poses: Poses | None, settings: SourceSettings) -> Source:
     class_map = map_classes([str(c.name) for c in file.categories], settings.classes)
     labels = {str(c.id): label for c, label in zip(file.categories, class_map.labels, strict=True)}
-    posed = {c.name: c for c in (*file.categories, *(poses.categories if poses else ()))}
+    described = (*file.categories, *(poses.categories if poses else ()))
+    posed = {category.name: category for category in described if category.keypoints}
     schemes: dict[int, dict[str, Any]] = {}
     mirrored = {}
     for category in file.categories if settings.wants("keypoints") else ():
-        label, described = labels[str(category.id)], category
-        if not category.keypoints:
-            described = posed[category.name]
-        if described.keypoints and label not in (0, IGNORED):
-            names = [str(name) for name in described.keypoints]
-            scheme = {"names": names, "skeleton": described.skeleton or []}
+        label = labels[str(category.id)]
+        pose = category if category.keypoints else posed.get(category.name, category)
+        if pose.keypoints and label not in (0, IGNORED):
+            names = [str(name) for name in pose.keypoints]
+            scheme = {"names": names, "skeleton": pose.skeleton or []}
             if schemes.setdefault(label, scheme)["names"] != names:
                 raise FegenError(
                     f"{file.path}: the class {class_map.classes[label]!r} joins categories with "
@@ -245,7 +256,7 @@ def instances_source(file: CocoFile, poses: Poses | None, settings: SourceSettin
     return Source(
         f"COCO instances, {file.path.name}" + (f" with {poses.name}" if poses and by_image else ""),
         class_map.classes,
-        kinds if file.categories else (),
+        kinds if file.annotated else (),
         records,
         schemes,
         notes,

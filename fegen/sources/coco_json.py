@@ -68,6 +68,8 @@ class CocoFile:
     categories: list[Category]
     """By id, with ids and names as text."""
     notes: Counter[str]
+    annotated: bool
+    """False for a mere list of images, as COCO's test sets have: their labels are unknown."""
 
     def annotations(self) -> Iterator[Raw]:
         return (annotation for entry in self.entries for annotation in entry.annotations)
@@ -117,7 +119,10 @@ def read_coco(path: Path) -> CocoFile:
         raise FegenError(f"{path}: no annotation's image_id is the id of one of its images")
     notes["annotations that repeat another's id, kept"] = len(ids) - len(set(ids))
     ordered = sorted(entries.values(), key=lambda entry: id_order(entry.id))
-    return CocoFile(path, ordered, _categories(path, document.categories or []), notes)
+    categories = _categories(path, document.categories or [])
+    if document.annotations and not categories:
+        raise FegenError(f"{path} has annotations but no categories; add their list")
+    return CocoFile(path, ordered, categories, notes, document.annotations is not None)
 
 
 def _decode(path: Path) -> _Document:

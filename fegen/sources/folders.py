@@ -70,6 +70,6 @@ def read_lines(path: Path) -> list[str]:
 def read_yaml(path: Path, parse: Callable[..., Any] = yaml.load) -> Any:
     """Every scalar stays text."""
     try:
-        return parse(read_text(path), yaml.BaseLoader)
+        return parse(read_text(path).expandtabs(), yaml.BaseLoader)
     except yaml.YAMLError as error:
         raise FegenError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None

@@ -13,7 +13,7 @@ from fegen.photograph import IGNORED, Photograph
 from fegen.sources.classes import map_classes
 from fegen.sources.folders import entries, stem, subfolders, suffix, walk
 from fegen.sources.masks import MASK_FOLDERS
-from fegen.sources.pairs import IMAGE_FOLDERS, whole_dataset
+from fegen.sources.pairs import whole_dataset
 from fegen.sources.settings import SourceSettings
 from fegen.sources.source import Record, Source
 from fegen.sources.subsets import Subset
@@ -68,7 +68,7 @@ def _class_names(folder: Path) -> list[str]:
 
 def _is_layout(folders: list[str]) -> bool:
     """`images` and `depth` are parts of a dataset, not its classes."""
-    return len(folders) < 10 and any(name in IMAGE_FOLDERS[:2] for name in folders)
+    return len(folders) < 10 and any(name.lower() in ("images", "jpegimages") for name in folders)
 
 
 def _read_classes(path: Path, names: list[str], settings: SourceSettings) -> Source:

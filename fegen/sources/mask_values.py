@@ -2,6 +2,7 @@
 
 import csv
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -52,9 +53,9 @@ def class_values(strip: Image.Image, colours: dict[int, int]) -> np.ndarray:
         return grey
     regions, found, _ = distinct_values([packed])
     if unknown := set(found[:, 0].tolist()) - colours.keys():
-        red, green, blue = min(unknown).to_bytes(3, "little")
+        red, green, blue = max(unknown).to_bytes(3, "little")
         raise BadRecord(
-            f"its mask has the colour {red},{green},{blue}, which no labelmap.txt names; add "
+            f"a mask has the colour {red},{green},{blue}, which no labelmap.txt names; add "
             f"one with lines like `road:{red},{green},{blue}`, or save masks as class numbers"
         )
     return np.array([colours[colour] for colour in found[:, 0].tolist()], np.uint16)[regions]
@@ -80,11 +81,16 @@ def read_legend(file: Path | None, masks: Sequence[Path]) -> Legend:
         }
     elif not names:
         if not seen:
-            read_plane(masks[0], partial(class_values, colours={}))  # raises the reason
+            try:
+                read_plane(masks[0], partial(class_values, colours={}))
+            except BadRecord as error:
+                raise FegenError(f"no mask in {masks[0].parent} can be read: {error}") from None
         last = max(seen - set(_VOID), default=0)
         names = {value: f"class {value}" for value in range(1, last + 1)}
     if _BACKGROUND.fullmatch(names.get(0, "background")):
         names[0] = "background"
+    else:
+        origin += f" (mask value 0 is {names[0]})"
     names = {v: "ignore" if name.lower() == "void" else name for v, name in sorted(names.items())}
     return Legend(names | {v: "ignore" for v in _VOID if v not in names}, colours, origin)
 
@@ -97,7 +103,8 @@ def _scan(masks: Sequence[Path], colours: dict[int, int]) -> Iterator[set[int]]:
         except BadRecord:
             return set()  # loading its record reports it
 
-    with ThreadPoolExecutor(4) as pool:
+    # Reading an image saves and restores the warning filters, which threads do out of turn.
+    with warnings.catch_warnings(), ThreadPoolExecutor(4) as pool:
         for start in range(0, len(masks), _BATCH):
             yield from pool.map(values, masks[start : start + _BATCH])
 

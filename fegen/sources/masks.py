@@ -13,19 +13,20 @@ from fegen.images import IMAGE_SUFFIXES, check_image, is_one_channel, read_plane
 from fegen.photograph import IGNORED, Annotation, Photograph
 from fegen.regions import distinct_values
 from fegen.sources.classes import map_classes
-from fegen.sources.folders import child, entries, read_lines, stem, suffix, walk
+from fegen.sources.folders import child, entries, stem, suffix, walk
 from fegen.sources.mask_values import NAME_FILES, class_values, read_legend
 from fegen.sources.pairs import (
     IMAGE_FOLDERS,
-    Pair,
     inner_subsets,
+    listed_pairs,
     names_file,
     pair_files,
+    subset_lists,
     whole_dataset,
 )
 from fegen.sources.segments import packed_colours, segmented_photograph
 from fegen.sources.settings import SourceSettings
-from fegen.sources.source import Record, Source, id_order
+from fegen.sources.source import Record, Source
 from fegen.sources.subsets import Subset
 
 MASK_FOLDERS = ("SegmentationClass", "masks", "mask", "labels", "annotations", "ann_dir", "gt")
@@ -97,7 +98,7 @@ class _Layout:
     images: Path
     masks: Path
     listing: Path | None = None
-    """A VOC image set."""
+    """A text file that names the subset's images."""
 
 
 def find(path: Path, settings: SourceSettings) -> list[Subset]:
@@ -107,16 +108,17 @@ def find(path: Path, settings: SourceSettings) -> list[Subset]:
     if not masks and settings.images and next(walk(path, _MASK_SUFFIXES), None):
         masks = path  # SOURCE is the masks' own folder
     if not images or not masks:
-        beside = _side_by_side(path)
-        return [Subset("", partial(_read, _Layout(path, path, path), ""))] if beside else []
-    sets = [Path(entry.path) for entry in entries(path / "ImageSets" / "Segmentation")]
-    if listings := [file for file in sets if file.suffix == ".txt"]:
+        if not _side_by_side(path):
+            return []
+        images = masks = path
+    folders_of_subsets = [""] if masks == images else inner_subsets(masks)
+    if folders_of_subsets == [""] and (listings := subset_lists(path)):
         return [
             Subset(file.stem, partial(_read, _Layout(path, images, masks, file), ""))
             for file in listings
         ]
     layout = _Layout(path, images, masks)
-    return [Subset(name, partial(_read, layout, name)) for name in inner_subsets(masks)]
+    return [Subset(name, partial(_read, layout, name)) for name in folders_of_subsets]
 
 
 def _side_by_side(folder: Path) -> tuple[list[str], list[str], str] | None:
@@ -151,9 +153,7 @@ def _read(layout: _Layout, subset: str, settings: SourceSettings) -> Source:
         )
     notes = {}
     if layout.listing:
-        by_id = {pair.id: pair for pair in pairs}
-        ids = sorted({line for line in read_lines(layout.listing) if line}, key=id_order)
-        pairs = [by_id.get(key) or Pair(key, f"{key}.jpg", None, "") for key in ids]
+        pairs = listed_pairs(pairs, layout.listing)
     elif layout.masks.name == MASK_FOLDERS[0]:  # most of VOC's images serve its other tasks
         notes["images with no mask, left out"] = sum(not pair.label for pair in pairs)
         pairs = [pair for pair in pairs if pair.label]

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fegen.sources.folders import child, stem, subfolders, suffix
+from fegen.images import IMAGE_SUFFIXES
+from fegen.sources.folders import child, entries, read_lines, stem, subfolders, suffix
 from fegen.sources.source import id_order
 from fegen.sources.subsets import NoImages, is_subset
 
-IMAGE_FOLDERS = ("images", "JPEGImages", "imgs", "img", "image", "img_dir")
+IMAGE_FOLDERS = ("images", "JPEGImages", "imgs", "img", "image", "img_dir", "rgb")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +50,31 @@ def inner_subsets(folder: Path) -> list[str]:
     names = [path.name for path in subfolders(folder)]
     subsets = [name for name in names if is_subset(name)]
     return subsets if len(subsets) > 1 or (subsets and subsets == names) else [""]
+
+
+def subset_lists(root: Path) -> list[Path]:
+    """The files such as train.txt and val.txt that divide a dataset by listing its images."""
+    for folder in (root / "ImageSets" / "Segmentation", root / "splits", root):
+        names = [entry.name for entry in entries(folder)]
+        images = {stem(name) for name in names if suffix(name) in IMAGE_SUFFIXES}
+        lists = [n for n in names if suffix(n) == ".txt" and stem(n) not in images]
+        if lists := [name for name in lists if folder != root or is_subset(stem(name))]:
+            return [folder / name for name in lists]
+    return []
+
+
+def listed_pairs(pairs: Sequence[Pair], listing: Path) -> list[Pair]:
+    """Those that `listing` names, by id or by a path from any folder above. One absent is kept."""
+    known = {key: pair for pair in pairs for key in (pair.id, pair.image)}
+    found = {}
+    for line in filter(None, read_lines(listing)):
+        # A line may go on to name the mask.
+        paths = [text.replace("\\", "/").split("/") for text in (line, line.split()[0])]
+        tails = ("/".join(parts[k:]) for parts in paths for k in range(len(parts)))
+        name = paths[0][-1] if suffix(line) in IMAGE_SUFFIXES else f"{paths[0][-1]}.jpg"
+        pair = next((known[t] for t in tails if t in known), Pair(stem(name), name, None, ""))
+        found[pair.id] = pair
+    return [found[key] for key in sorted(found, key=id_order)]
 
 
 def names_file(folder: Path, *names: str) -> Path | None:

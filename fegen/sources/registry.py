@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+import xxhash
+
 from fegen.errors import FegenError
 from fegen.images import IMAGE_SUFFIXES
 from fegen.photograph import LABEL_KINDS
@@ -56,6 +58,9 @@ def open_dataset(path: Path, settings: SourceSettings) -> Source:
         description=description,
         labels=tuple(k for k in LABEL_KINDS if k in source.labels and settings.wants(k)),
         records=records,
+        dataset=xxhash.xxh3_64_hexdigest(
+            ascii([(str(record.source_id), record.name) for record in source.records]).encode()
+        ),
         notes={reason: count for reason, count in sorted(source.notes.items()) if count},
     )
 

@@ -48,7 +48,10 @@ class Record(ABC):
 
     def load(self, notes: Counter[str]) -> "Photograph":
         """Read the image and its labels, counting what is dropped in `notes`. Raises BadRecord."""
-        return self._named(self._load, notes)
+        photograph = self._named(self._load, notes)
+        if empty := len(photograph.annotations) - len(set(photograph.members[:, 1].tolist())):
+            notes["annotations that cover no pixel of their image"] += empty
+        return photograph
 
     def _named(self, step: Callable[[Counter[str]], Any], notes: Counter[str]) -> Any:
         try:
@@ -84,6 +87,11 @@ class Source:
     """Label value -> its keypoints' "names" and "skeleton" (pairs counted from 1, as in COCO)."""
     notes: dict[str, int] = field(default_factory=dict)
     """What listing the dataset dropped or found odd, by reason."""
+    dataset: str = ""
+    """A hash of the subset's ids and file names, before any split or limit.
+
+    Where two sources have the same one, equal source ids are the same photograph.
+    """
 
 
 def id_order(source_id: int | str) -> tuple[int, int, str]:

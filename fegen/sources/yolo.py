@@ -18,8 +18,10 @@ from fegen.sources.pairs import (
     IMAGE_FOLDERS,
     Pair,
     inner_subsets,
+    listed_pairs,
     names_file,
     pair_files,
+    subset_lists,
     whole_dataset,
 )
 from fegen.sources.settings import SourceSettings
@@ -29,6 +31,9 @@ from fegen.sources.yolo_labels import Dialect, YoloRecord
 
 _CONFIGS = ("data.yaml", "data.yml", "dataset.yaml", "dataset.yml")
 _NAMES = ("classes.txt", "obj.names", "classes.names", "_darknet.labels", "labels.txt")
+_NOT_LABELS = re.compile(
+    r"(^|/)(classes|labels|train|val|valid|test|licen[sc]e|readme.*)\.txt$", re.IGNORECASE
+)
 
 _Located = list[tuple[Path, Path, Pair]]  # the images' folder, the labels' folder, and a pair
 
@@ -51,7 +56,9 @@ def find(path: Path, settings: SourceSettings) -> list[Subset]:
     elif not _label_files(labels):
         return []
     read = partial(_read_folders, root, images, labels)
-    return [Subset(name, partial(read, name)) for name in inner_subsets(labels)]
+    if inner_subsets(labels) == [""] and (listings := subset_lists(root)):
+        return [Subset(listing.stem, partial(read, "", listing)) for listing in listings]
+    return [Subset(name, partial(read, name, None)) for name in inner_subsets(labels)]
 
 
 def _config_in(folder: Path) -> Path | None:
@@ -71,10 +78,10 @@ def _config(file: Path) -> dict[str, Any]:
     return {key: value for key, value in config.items() if value not in ("", "null", "~")}
 
 
-def _label_files(folder: Path) -> list[str]:
-    others = (*_NAMES, "train.txt", "val.txt", "valid.txt", "test.txt")
-    names = walk(folder, [".txt"])
-    return [n for n in names if not (Path(n).name in others or n.upper().startswith("README"))]
+def _label_files(folder: Path, images: Iterable[str] = ()) -> list[str]:
+    """Its text files, less those that describe the dataset and are no image's."""
+    stems = {stem(image) for image in images}
+    return [n for n in walk(folder, [".txt"]) if stem(n) in stems or not _NOT_LABELS.search(n)]
 
 
 def _labels_of(images: Path) -> Path:
@@ -84,8 +91,10 @@ def _labels_of(images: Path) -> Path:
     return labels if found and labels.is_dir() else images
 
 
-def _in_folders(images: Path, labels: Path) -> _Located:
-    pairs = pair_files(images, list(walk(images, IMAGE_SUFFIXES)), _label_files(labels))
+def _in_folders(images: Path, labels: Path, listing: Path | None = None) -> _Located:
+    names = list(walk(images, IMAGE_SUFFIXES))
+    pairs = pair_files(images, names, _label_files(labels, names))
+    pairs = listed_pairs(pairs, listing) if listing else pairs
     return [(images, labels, pair) for pair in pairs]
 
 
@@ -129,20 +138,25 @@ def _read_config(
 
 
 def _read_folders(
-    root: Path, images: Path, labels: Path, subset: str, settings: SourceSettings
+    root: Path,
+    images: Path,
+    labels: Path,
+    subset: str,
+    listing: Path | None,
+    settings: SourceSettings,
 ) -> Source:
     if (images / subset).is_dir() or not settings.images:
         images = images / subset
     file = names_file(root, *_CONFIGS) or _config_in(root)
     config = _config(file) if file else {}
     if "names" not in config and "nc" not in config:
-        listing = names_file(root, *_NAMES) or child(labels, *_NAMES)
-        if listing := listing or child(labels / subset, *_NAMES):
-            file, config["names"] = listing, read_lines(listing)
+        names = names_file(root, *_NAMES) or child(labels, *_NAMES)
+        if names := names or child(labels / subset, *_NAMES):
+            file, config["names"] = names, read_lines(names)
         else:
             folders = [other / labels.relative_to(root) for other in whole_dataset(root)]
             config["nc"] = _class_count(f / name for f in folders for name in _label_files(f))
-    return _source(file or root, config, _in_folders(images, labels / subset), settings)
+    return _source(file or root, config, _in_folders(images, labels / subset, listing), settings)
 
 
 def _class_count(files: Iterable[Path]) -> int:
@@ -186,7 +200,8 @@ def _source(
     file: Path, config: dict[str, Any], located: _Located, settings: SourceSettings
 ) -> Source:
     if not any(pair.label for _, _, pair in located):
-        raise FegenError(f"{file}: no label files were found in {located[0][1]}; restore them")
+        where = f" in {located[0][1]}" if located else ""
+        raise FegenError(f"{file}: no label files were found{where}; restore them")
     names = _names(file, config)
     class_map = map_classes(list(names.values()), settings.classes)
     rotated = config.get("task") == "obb"
@@ -197,11 +212,9 @@ def _source(
         posed = set(class_map.labels) - {0, IGNORED} if settings.wants("keypoints") else ()
         keypoints = {label: {"names": points, "skeleton": []} for label in sorted(posed)}
 
-    top = Path(os.path.commonpath({images for images, _, _ in located}))
-    prefixes = {
-        images: "".join(f"{part}/" for part in images.relative_to(top).parts)
-        for images in {images for images, _, _ in located}
-    }
+    folders = {images for images, _, _ in located}
+    top = Path(os.path.commonpath(folders))
+    prefixes = {f: "".join(f"{part}/" for part in f.relative_to(top).parts) for f in folders}
     records: dict[str, YoloRecord] = {}
     for images, labels, pair in located:
         key, name = prefixes[images] + pair.id, prefixes[images] + pair.image
