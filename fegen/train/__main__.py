@@ -1,0 +1,3 @@
+from fegen.train.cli import main
+
+main(prog_name="fegen-train")
