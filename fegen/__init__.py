@@ -7,7 +7,7 @@ from fegen.errors import FegenError
 
 if TYPE_CHECKING:
     from fegen.cameras import load_camera
-    from fegen.render.arrays import render_variant
+    from fegen.in_memory import render_variant
     from fegen.stores.reader import open_store
 
 __version__ = "0.1.0"
@@ -17,7 +17,7 @@ __all__ = ["FegenError", "load_camera", "open_store", "render_variant"]
 _HOMES = {
     "load_camera": "fegen.cameras",
     "open_store": "fegen.stores.reader",
-    "render_variant": "fegen.render.arrays",
+    "render_variant": "fegen.in_memory",
 }
 
 

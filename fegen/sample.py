@@ -7,6 +7,9 @@ import numpy as np
 from fegen.cameras import Camera
 from fegen.photograph import SourceId
 
+OBJECT_KINDS = frozenset({"instances", "keypoints", "panoptic"})
+"""The kinds of label that come as Instance objects."""
+
 
 @dataclass(frozen=True, eq=False)
 class View:

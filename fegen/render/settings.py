@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Real
 
 from fegen.errors import FegenError
 
@@ -27,7 +28,7 @@ class RenderSettings:
     aim: Range = (0.0, 180.0)
     """The angle between the optical axis and the photograph's centre."""
     distance: Range | None = None
-    """From the camera to the photograph's centre, in widths of the photograph."""
+    """From the camera to the photograph's centre, in widths of a 4:3 photograph of its area."""
     pan: Range = (-15.0, 15.0)
     """The photograph's turn about its vertical axis, away from facing the camera."""
     tilt: Range = (-15.0, 15.0)
@@ -50,8 +51,14 @@ class RenderSettings:
                 raise FegenError(f"{name} is {getattr(self, name)!r}; use {' or '.join(choices)}.")
         for name, (low, high) in _BOUNDS.items():
             value = getattr(self, name)
-            ends = value if isinstance(value, tuple | list) else (value, value)
-            if value is not None and not low <= ends[0] <= ends[1] <= high:
+            ends = value if isinstance(value, tuple) else (value, value)
+            if value is None:
+                continue
+            numbers = len(ends) == 2 and all(isinstance(end, Real) for end in ends)
+            if not numbers or isinstance(value, tuple) != (name in _RANGES):
+                kind = "a range (least, most)" if name in _RANGES else "one number"
+                raise FegenError(f"{name} is {value!r}; it must be {kind}.")
+            if not low <= ends[0] <= ends[1] <= high:
                 raise FegenError(
                     f"{name} is {value}; it must lie within {low:g} to {high:g}, "
                     "and a range gives its least value first."
@@ -60,6 +67,7 @@ class RenderSettings:
             raise FegenError(f"fill goes with augment fisheye, not {self.augment}.")
 
 
+_RANGES = ("aim", "distance", "pan", "tilt", "roll", "scale", "shift")
 _BOUNDS = {
     "mount": (-90, 90),
     "aim": (0, 180),

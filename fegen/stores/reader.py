@@ -12,7 +12,7 @@ from xxhash import xxh3_64_intdigest
 
 from fegen.cameras import Camera
 from fegen.errors import FegenError
-from fegen.sample import Instance, Sample, View, object_labels
+from fegen.sample import OBJECT_KINDS, Instance, Sample, View, object_labels
 from fegen.stores.batches import teach_torch
 from fegen.stores.codecs import FORMATS
 from fegen.stores.layout import INDEX_ROW, PARTS
@@ -120,7 +120,7 @@ class Store(Sequence[Sample]):
 
     def objects(self, i: int) -> tuple[tuple[Instance, ...] | None, tuple[Instance, ...] | None]:
         """The instances and the panoptic segments of sample `i`, with no pixel read."""
-        if {"instances", "keypoints", "panoptic"}.isdisjoint(self.labels):
+        if OBJECT_KINDS.isdisjoint(self.labels):
             return None, None
         objects = unpack_objects(self.encoded(i, "objects"), self.layout.size)
         return object_labels(objects, self.labels)

@@ -1,0 +1,93 @@
+"""A photograph made ready for the kernels, once for all of its variants."""
+
+import math
+from collections import Counter
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from fegen.errors import BadRecord
+from fegen.jit import kernel
+from fegen.photograph import IGNORED, MAX_REGIONS, Photograph
+
+
+class Texture:
+    """The kernels read through bare addresses, so this checks the arrays and keeps them alive."""
+
+    def __init__(self, photograph: Photograph):
+        self.photograph = photograph
+        height, width = photograph.image.shape[:2]
+        self.size = width, height
+        regions = photograph.regions
+        if not regions.flags.forc:
+            regions = np.ascontiguousarray(regions)
+        if (
+            photograph.image.shape != (*regions.shape, 3)
+            or (photograph.image.dtype, regions.dtype) != (np.uint8, np.uint16)
+            or not 0 < regions.size < 2**31 // 3
+            or not regions.max() < len(photograph.region_class) <= MAX_REGIONS
+        ):
+            raise BadRecord(f"image {photograph.source_id}: its labels do not fit its pixels.")
+        self._regions = regions
+        self._pyramid = _pyramid(photograph.image)
+        self.source = (width, height, regions.ctypes.data, *regions.strides[::-1])
+        """The size, then the regions' address and their steps in bytes along x and y."""
+        self.levels = np.array([(each.ctypes.data, *each.shape[1::-1]) for each in self._pyramid])
+        """The address, width and height of the image and of each halving of it."""
+        self.nbytes = regions.nbytes + sum(each.nbytes for each in self._pyramid)
+
+    @cached_property
+    def membership(self) -> tuple[np.ndarray, np.ndarray]:
+        """(starts, annotations): region r lies in annotations[starts[r] : starts[r + 1]]."""
+        regions, annotations = self.photograph.members.T
+        counts = np.bincount(regions, minlength=len(self.photograph.region_class))
+        order = np.argsort(regions, kind="stable")
+        return np.concatenate([[0], np.cumsum(counts)]), annotations[order].astype(np.int64)
+
+    @cached_property
+    def _region_areas(self) -> np.ndarray:
+        areas = np.zeros(len(self.photograph.region_class), np.int64)
+        _count(self._regions.ravel("K"), areas)
+        return areas
+
+    @cached_property
+    def annotation_areas(self) -> list[float]:
+        """In source pixels."""
+        regions, annotations = self.photograph.members.T
+        count = len(self.photograph.annotations)
+        return np.bincount(annotations, self._region_areas[regions], count).tolist()
+
+    def statistics(self) -> Counter[str]:
+        """The source's pixels by class, and its instances by class and power of two of size."""
+        counts: Counter[str] = Counter()
+        classes = self.photograph.region_class.tolist()
+        for label, area in zip(classes, self._region_areas.tolist(), strict=True):
+            if label != IGNORED:
+                counts[f"pixels/{label}"] += area
+        for each, area in zip(self.photograph.annotations, self.annotation_areas, strict=True):
+            if each.thing and area:
+                counts[f"instances/{each.category}/{int(math.log2(area) / 2)}"] += 1
+        return +counts
+
+
+def _pyramid(image: np.ndarray) -> list[np.ndarray]:
+    levels: list[np.ndarray] = []
+    while True:
+        height, width = image.shape[:2]
+        if min(width, height) < 2:  # a bilinear read needs two pixels each way
+            image = np.pad(image, ((0, int(height < 2)), (0, int(width < 2)), (0, 0)), "edge")
+        levels.append(np.ascontiguousarray(image))
+        if max(width, height) <= 2:
+            return levels
+        image = cv2.resize(levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
+@kernel
+def _count(values: np.ndarray, counts: np.ndarray) -> None:
+    start = 0
+    for i in range(1, len(values)):
+        if values[i] != values[i - 1]:
+            counts[values[i - 1]] += i - start
+            start = i
+    counts[values[-1]] += len(values) - start
