@@ -17,8 +17,18 @@ Box = tuple[slice, slice]
 
 def crop_border(image: np.ndarray) -> np.ndarray:
     """The rows and columns of a real frame that are lit; all of a frame that is dark."""
-    red, green, blue = cv2.split(image)
-    return image[_box(cv2.max(cv2.max(red, green), blue) > _BLACK, _LIT_SHARE)]
+    return image[_box(_lit(image), _LIT_SHARE)]
+
+
+def border_of(image: np.ndarray) -> np.ndarray:
+    """The pixels outside the convex hull of all that is lit, so that dark objects stay inside."""
+    outside = np.ones(image.shape[:2], np.uint8)
+    outlines, _ = cv2.findContours(
+        _lit(image).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    if outlines:
+        cv2.fillConvexPoly(outside, cv2.convexHull(np.concatenate(outlines)), (0,))
+    return outside.view(bool)
 
 
 def classifier_input(image: np.ndarray, camera: Camera | None, side: int) -> np.ndarray:
@@ -30,6 +40,11 @@ def classifier_input(image: np.ndarray, camera: Camera | None, side: int) -> np.
 def resized(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     shrinks = size[0] * size[1] < image.shape[0] * image.shape[1]
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+
+
+def _lit(image: np.ndarray) -> np.ndarray:
+    red, green, blue = cv2.split(image)
+    return cv2.max(cv2.max(red, green), blue) > _BLACK
 
 
 @lru_cache(maxsize=1024)

@@ -12,7 +12,7 @@ from PIL import Image
 
 from fegen.cameras import Camera
 from fegen.errors import FegenError
-from fegen.train.border import resized
+from fegen.train.border import border_of, resized
 from fegen.train.classification import Classifies, best, classified
 from fegen.train.dewarp import segment_dewarped
 from fegen.train.media import Media
@@ -61,9 +61,13 @@ def segment_frame(
     scale = min(short_side / min(width, height), _LONGEST_SIDE / max(width, height))
     size = max(1, round(width * scale)), max(1, round(height * scale))
     if dewarp_from is None:
-        return model.segment(resized(image, size), (width, height))
-    labels = segment_dewarped(model.segment, resized(image, size), dewarp_from.resized(size))
-    return np.asarray(Image.fromarray(labels).resize((width, height), Image.Resampling.NEAREST))
+        labels = model.segment(resized(image, size), (width, height))
+    else:
+        small = segment_dewarped(model.segment, resized(image, size), dewarp_from.resized(size))
+        labels = np.array(Image.fromarray(small).resize((width, height), Image.Resampling.NEAREST))
+    # Training ignores the border, so what a network says there is arbitrary.
+    labels[border_of(image)] = 0
+    return labels
 
 
 def _write_masks(model: Segments, media: Media, out: Path, short_side: int, dewarp: bool) -> int:

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from fegen.train.border import crop_border
+from fegen.train.predict import segment_frame
 from tests.train.painted import discs, refusal, succeeds, swatch, write_video
 
 
@@ -100,3 +101,16 @@ def test_the_border_is_cut_to_the_image_circle():
     frame[3, 5] = 255
     assert crop_border(frame).shape[:2] == pytest.approx((500, 500), abs=12)
     assert crop_border(np.zeros((9, 7, 3), np.uint8)).shape == (9, 7, 3)
+
+
+def test_the_border_is_background_but_a_dark_object_inside_it_is_not():
+    class SeesPeople:
+        def segment(self, image, size):
+            return np.ones(size[::-1], np.uint8)
+
+    y, x = np.indices((100, 160))
+    radius = np.hypot(x - 80, y - 50)
+    frame = np.where(radius < 45, 120, 5).astype(np.uint8)
+    frame[45:55, 90:] = 5
+    labels = segment_frame(SeesPeople(), np.dstack([frame] * 3), 64)
+    assert labels[radius < 43].all() and not labels[radius > 47].any()
