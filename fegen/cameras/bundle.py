@@ -1,9 +1,10 @@
-"""Bundle adjustment of one camera and the poses of a flat board.
+"""Bundle adjustment of one camera and the poses of a board.
 
 A pose is six numbers: a rotation vector, then the board's position in the camera's axes.
 """
 
 from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -15,20 +16,36 @@ from fegen.errors import FegenError
 _STEP = 1e-6  # of finite differences
 
 
-def placed(points: np.ndarray, poses: np.ndarray) -> np.ndarray:
-    """The board's (N, 3) points under each of V poses: (V, N, 3)."""
-    return np.asarray(
-        points @ Rotation.from_rotvec(poses[:, :3]).as_matrix().mT + poses[:, None, 3:]
-    )
+@dataclass(frozen=True)
+class Scene:
+    """V views of a board of N points, and where its corners were found in them."""
 
+    camera: Camera
+    points: np.ndarray
+    """(N, 3), in squares."""
+    poses: np.ndarray
+    """(V, 6)."""
+    corners: np.ndarray
+    """(V, N, 2) pixels."""
 
-def misses(
-    camera: Camera, poses: np.ndarray, points: np.ndarray, corners: np.ndarray
-) -> np.ndarray:
-    """(V, N, 2) pixels from each found corner to where the camera puts it."""
-    with np.errstate(all="ignore"):
-        u, v, _ = camera.project_unchecked(placed(points, poses).reshape(-1, 3))
-    return np.asarray(np.stack([u, v], axis=-1).reshape(corners.shape) - corners)
+    def rays(self) -> np.ndarray:
+        """(V N, 3) from the camera to every point in every view."""
+        rotations = Rotation.from_rotvec(self.poses[:, :3]).as_matrix()
+        return np.reshape(self.points @ rotations.mT + self.poses[:, None, 3:], (-1, 3))
+
+    def misses(self) -> np.ndarray:
+        """(V, N, 2) pixels from each found corner to where the camera puts it."""
+        with np.errstate(all="ignore"):
+            u, v, _ = self.camera.project_unchecked(self.rays())
+        return np.stack([u, v], axis=-1).reshape(self.corners.shape) - self.corners
+
+    def errors(self) -> np.ndarray:
+        """Each view's RMS miss."""
+        squares = np.sum(self.misses() ** 2, axis=-1)
+        return np.nan_to_num(np.sqrt(squares.mean(axis=-1)), nan=1e9)
+
+    def rms(self) -> float:
+        return float(np.sqrt(np.mean(self.errors() ** 2)))
 
 
 def pose_from_rays(points: np.ndarray, rays: np.ndarray) -> np.ndarray:
@@ -44,42 +61,46 @@ def pose_from_rays(points: np.ndarray, rays: np.ndarray) -> np.ndarray:
     return np.concatenate([rotation.as_rotvec(), homography[:, 2] / lengths.mean()])
 
 
-def adjust(
-    camera: Camera, poses: np.ndarray, points: np.ndarray, corners: np.ndarray, soft: float = np.inf
-) -> tuple[Camera, np.ndarray]:
+def adjust(scene: Scene, *, soft: float = np.inf, bow: bool = False) -> Scene:
     """Levenberg-Marquardt. Corners that miss by over `soft` pixels lose weight (Cauchy's loss).
 
+    With `bow`, the board may also curve along each side and twist, as paper on card does.
     Poses are eliminated view by view, so time grows in step with the number of photographs.
     """
-    intrinsics = Intrinsics(camera)
-    vector, damping = intrinsics.vector(), 1e-3
+    intrinsics = Intrinsics(scene.camera)
+    x, y, _ = scene.points.T
+    shapes = np.array([x * x, y * y, x * y])[: 3 * bow]
+    count = len(intrinsics.vector())
+    shared = np.append(intrinsics.vector(), np.zeros(len(shapes)))
+    low, high = np.hstack([intrinsics.bounds(), np.tile([[-1], [1]], len(shapes))])
+
+    def at(shared: np.ndarray, poses: np.ndarray) -> Scene:
+        points = scene.points + np.outer(shared[count:] @ shapes, [0, 0, 1])
+        return Scene(intrinsics.at(shared[:count]), points, poses, scene.corners)
+
+    def residual(shared: np.ndarray, poses: np.ndarray) -> np.ndarray:
+        return np.reshape(weight * at(shared, poses).misses(), (len(poses), -1))
+
+    poses, damping = scene.poses, 1e-3
     for _ in range(100):
-        miss = misses(intrinsics.at(vector), poses, points, corners)
-        weight = 1 / np.sqrt(1 + np.sum(miss**2, axis=-1, keepdims=True) / soft**2)
-
-        def residual(
-            vector: np.ndarray, poses: np.ndarray, weight: np.ndarray = weight
-        ) -> np.ndarray:
-            miss = misses(intrinsics.at(vector), poses, points, corners)
-            return np.asarray(weight * miss).reshape(len(poses), -1)
-
-        now = residual(vector, poses)
-        # Differences are taken inward from a parameter's upper bound.
-        steps = _STEP * np.where(vector + _STEP > intrinsics.bounds()[1], -1, 1)
-        by_lens = np.stack([residual(vector + d, poses) - now for d in np.diag(steps)], -1) / steps
-        by_pose = np.stack([residual(vector, poses + d) - now for d in np.eye(6) * _STEP], -1)
+        squares = np.sum(at(shared, poses).misses() ** 2, axis=-1, keepdims=True)
+        weight = 1 / np.sqrt(1 + squares / soft**2)
+        now = residual(shared, poses)
+        steps = np.where(shared + _STEP > high, -_STEP, _STEP)  # inward from an upper bound
+        by_lens = np.stack([residual(shared + d, poses) - now for d in np.diag(steps)], -1) / steps
+        by_pose = np.stack([residual(shared, poses + d) - now for d in np.eye(6) * _STEP], -1)
         cost = trial_cost = np.sum(now**2)
         while not trial_cost < cost and damping < 1e8:
-            with suppress(FegenError, np.linalg.LinAlgError):
+            with suppress(FegenError, np.linalg.LinAlgError):  # a wild step: damp it more
                 lens_step, pose_step = _step(by_lens, by_pose / _STEP, now, damping)
-                trial = np.clip(vector - lens_step, *intrinsics.bounds()), poses - pose_step
+                trial = np.clip(shared - lens_step, low, high), poses - pose_step
                 trial_cost = np.sum(residual(*trial) ** 2)
             damping *= 0.2 if trial_cost < cost else 8
         if trial_cost < cost:
-            vector, poses = trial
+            shared, poses = trial
         if not trial_cost < cost * (1 - 1e-7):
             break
-    return intrinsics.at(vector), poses
+    return at(shared, poses)
 
 
 def _step(

@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from math import degrees, hypot
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from fegen.cameras.boards import board_points, find_corners
-from fegen.cameras.bundle import adjust, misses, placed, pose_from_rays
+from fegen.cameras.bundle import Scene, adjust, pose_from_rays
 from fegen.cameras.camera import Camera
 from fegen.cameras.circle import with_circle
 from fegen.cameras.fit import fit_rays
@@ -36,6 +38,8 @@ class Calibration:
     camera: Camera
     views: tuple[View, ...]
     rms: float
+    flat_rms: float
+    """With a perfectly flat board; more than `rms` where the board proved to be bowed."""
     reach: float
     """Degrees from the axis of the outermost corner. Past that, the lens is extrapolated."""
 
@@ -52,6 +56,8 @@ class Calibration:
         ]
         widest = degrees(widest_angle(self.camera))
         lines += ["", f"{self.camera.lens.model}: {self.summary()}"]
+        if self.flat_rms > self.rms:
+            lines += [f"That allows for a bowed board; taken as flat, {self.flat_rms:.3f} px."]
         lines += [
             f"The boards reach {self.reach:.0f} degrees from the axis, the frame {widest:.0f}."
         ]
@@ -84,35 +90,39 @@ def calibrate(
     if not (3 <= min(board) <= max(board) <= 50):
         raise FegenError("a board has from 3 to 50 inner corners each way")
     size, found, views = _detect(photographs, board)
-    paths, points = list(found), board_points(board)
-    corners = np.array(list(found.values()))
+    paths = list(found)
     # Kannala-Brandt converges from afar and suits any lens, so it judges the views.
-    camera, poses = _first_guess(size, points, corners)
+    scene = _first_guess(size, board_points(board), np.array(list(found.values())))
     unit = max(1.0, hypot(*size) / 1500)  # pixels; corners are less sharp in a large frame
     while True:
-        camera, poses = adjust(camera, poses, points, corners, soft=unit)
-        errors = _errors(camera, poses, points, corners)
+        scene = adjust(scene, soft=unit)
+        errors = scene.errors()
         good = errors <= max(2.5 * np.median(errors), 0.5 * unit)
         if good.all() or good.sum() < MIN_VIEWS:
             break
         for place in np.flatnonzero(~good):
             views[paths[place]] = View(paths[place], errors[place], "far worse than the others")
-        paths = [path for path, keep in zip(paths, good, strict=True) if keep]
-        poses, corners = poses[good], corners[good]
-    if not np.median(errors) < 3 * unit:
+        paths = list(compress(paths, good))
+        scene = replace(scene, poses=scene.poses[good], corners=scene.corners[good])
+    if scene.rms() > 3 * unit:
         raise FegenError(
-            f"no lens fits these boards: the corners miss by {np.median(errors):.1f} px. Use one "
+            f"no lens fits these boards: the corners miss by {scene.rms():.1f} px. Use one "
             "camera at one zoom, a flat board, and no stabilisation or digital lens"
         )
-    _refuse_alike(corners, poses, size)
-    camera, poses = _in_model(camera, model, poses, points, corners)
-    refuse_implausible(camera)
-    errors = _errors(camera, poses, points, corners)
-    views |= {path: View(path, float(error)) for path, error in zip(paths, errors, strict=True)}
-    reach = degrees(angles_of(placed(points, poses)).max())
-    camera = replace(camera if circle is None else with_circle(camera, circle), name=name)
-    ordered = tuple(views[path] for path in photographs)
-    return Calibration(camera, ordered, float(np.sqrt(np.mean(errors**2))), reach)
+    _refuse_alike(scene)
+    flat = _in_model(scene, model)
+    bowed = adjust(flat, bow=True)
+    scene = bowed if bowed.rms() < 0.95 * flat.rms() and _unfolded(bowed) else flat
+    refuse_implausible(scene.camera)
+    camera = scene.camera if circle is None else with_circle(scene.camera, circle)
+    views |= {path: View(path, error) for path, error in zip(paths, scene.errors(), strict=True)}
+    return Calibration(
+        camera=replace(camera, name=name),
+        views=tuple(views[path] for path in photographs),
+        rms=scene.rms(),
+        flat_rms=flat.rms(),
+        reach=degrees(angles_of(scene.rays()).max()),
+    )
 
 
 def _detect(
@@ -146,46 +156,38 @@ def _detect(
     return size, found, dropped
 
 
-def _first_guess(
-    size: tuple[int, int], points: np.ndarray, corners: np.ndarray
-) -> tuple[Camera, np.ndarray]:
+def _first_guess(size: tuple[int, int], points: np.ndarray, corners: np.ndarray) -> Scene:
     """The centred equidistant lens under which the boards look flattest."""
     guesses = []
     for focal in hypot(*size) * np.geomspace(1 / 6, 2, 16):
         camera = replace(Camera.pinhole(size, focal), lens=KannalaBrandt())
         poses = np.array([pose_from_rays(points, rays) for rays in camera.unproject(corners)])
-        guesses.append((np.median(_errors(camera, poses, points, corners)), camera, poses))
-    return min(guesses, key=lambda guess: guess[0])[1:]
+        guesses.append(Scene(camera, points, poses, corners))
+    return min(guesses, key=lambda guess: np.median(guess.errors()))
 
 
-def _in_model(
-    camera: Camera, model: type[Lens], poses: np.ndarray, points: np.ndarray, corners: np.ndarray
-) -> tuple[Camera, np.ndarray]:
-    rays = placed(points, poses).reshape(-1, 3)
-    starts = fit_rays(camera, model, rays[:: 1 + len(rays) // 1000])
-    results = [adjust(start, poses, points, corners) for start in starts]
-    results = [result for result in results if result[0].edge > angles_of(rays).max()]
+def _in_model(scene: Scene, model: type[Lens]) -> Scene:
+    rays = scene.rays()
+    starts = fit_rays(scene.camera, model, rays[:: 1 + len(rays) // 1000])
+    results = list(filter(_unfolded, (adjust(replace(scene, camera=start)) for start in starts)))
     if not results:
         raise FegenError(f"the {model.model} model cannot follow this lens; choose another --model")
-    errors = [np.sqrt(np.mean(_errors(*result, points, corners) ** 2)) for result in results]
     # Of those that fit alike, the one that goes farthest past the boards before it folds.
-    alike = [r for r, error in zip(results, errors, strict=True) if error <= 1.02 * min(errors)]
-    return max(alike, key=lambda result: result[0].edge)
+    least = min(result.rms() for result in results)
+    alike = [result for result in results if result.rms() <= 1.02 * least]
+    return max(alike, key=lambda result: result.camera.edge)
 
 
-def _refuse_alike(corners: np.ndarray, poses: np.ndarray, size: tuple[int, int]) -> None:
+def _unfolded(scene: Scene) -> bool:
+    return bool(angles_of(scene.rays()).max() < scene.camera.edge)
+
+
+def _refuse_alike(scene: Scene) -> None:
     """Repeats of one pose fit well and fix nothing."""
-    moved = np.ptp(corners.mean(axis=1), axis=0).max() / max(size)
-    normals = placed(np.array([[0.0, 0.0, 1.0]]), poses)[:, 0] - poses[:, 3:]
+    moved = np.ptp(scene.corners.mean(axis=1), axis=0).max() / max(scene.camera.size)
+    normals = Rotation.from_rotvec(scene.poses[:, :3]).as_matrix()[..., 2]
     if moved < 0.03 and np.abs(normals @ normals.T).min() > np.cos(np.radians(5)):
         raise FegenError(
             "the board has nearly the same pose in every photograph; tilt it, and move it "
             "around the frame"
         )
-
-
-def _errors(
-    camera: Camera, poses: np.ndarray, points: np.ndarray, corners: np.ndarray
-) -> np.ndarray:
-    squares = np.sum(misses(camera, poses, points, corners) ** 2, axis=-1)
-    return np.asarray(np.nan_to_num(np.sqrt(squares.mean(axis=-1)), nan=np.inf))

@@ -8,12 +8,15 @@ from scipy.optimize import least_squares
 
 from fegen.cameras.camera import Camera
 from fegen.cameras.lens import Lens
-from fegen.cameras.models import Mei, ScaramuzzaInverse
+from fegen.cameras.models import DoubleSphere, Mei, ScaramuzzaInverse
 from fegen.cameras.survey import angles_of, seen_rays
 from fegen.errors import FegenError
 
-# Mei's xi trades off against its other terms, and a fit stays in the valley where it starts.
-_STARTS: dict[type[Lens], list[dict[str, float]]] = {Mei: [{"xi": xi} for xi in (0, 1, 2, 3)]}
+# Xi trades off against a model's other terms, and a fit stays in the valley where it starts.
+_STARTS: dict[type[Lens], list[dict[str, float]]] = {
+    Mei: [{"xi": xi} for xi in (0, 1, 2, 3)],
+    DoubleSphere: [{"xi": xi} for xi in (-0.5, -0.2, 0.5)],
+}
 
 
 @dataclass(frozen=True)
@@ -117,14 +120,14 @@ def fit_rays(camera: Camera, model: type[Lens], rays: np.ndarray) -> list[Camera
 def _solved(intrinsics: Intrinsics, rays: np.ndarray, wanted: np.ndarray) -> Camera:
     def misses(vector: np.ndarray) -> np.ndarray:
         try:
-            found = np.stack(intrinsics.at(vector).project_unchecked(rays)[:2])
+            found = np.stack(intrinsics.at(np.clip(vector, *bounds)).project_unchecked(rays)[:2])
         except FegenError:
             return np.full(wanted.size, 1e9)  # no camera at all: the solver backs off
         return np.nan_to_num(found - wanted, nan=1e9).ravel()
 
     bounds = intrinsics.bounds()
+    # MINPACK, with bounds by clipping: the bounded solvers call threaded LAPACK, which is a
+    # hundred times slower on a busy machine.
     with np.errstate(all="ignore"):
-        start = np.clip(intrinsics.vector(), *bounds)
-        return intrinsics.at(
-            least_squares(misses, start, bounds=bounds, x_scale="jac", max_nfev=150).x
-        )
+        found = least_squares(misses, intrinsics.vector(), method="lm", x_scale="jac", max_nfev=200)
+    return intrinsics.at(np.clip(found.x, *bounds))

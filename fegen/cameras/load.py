@@ -11,7 +11,8 @@ from fegen.cameras.camera import Camera
 from fegen.cameras.circle import with_circle
 from fegen.cameras.formats import read_calibration
 from fegen.cameras.formats.hints import Hints
-from fegen.cameras.models import IDEAL, Pinhole, lens_model
+from fegen.cameras.lens import Lens
+from fegen.cameras.models import IDEAL, Equidistant, KannalaBrandt, Pinhole, lens_model
 from fegen.cameras.survey import refuse_implausible
 from fegen.cameras.values import image_size, number
 from fegen.errors import FegenError
@@ -37,7 +38,7 @@ def load_camera(
     hints = Hints(
         index,
         None if calibrated_size is None else image_size(calibrated_size, "the calibrated size"),
-        None if model is None else lens_model(model),
+        None if model is None else _hinted_model(model),
     )
     path = presets().get(text.lower()) if isinstance(name_or_path, str) else None
     path = path or Path(name_or_path).expanduser()
@@ -49,7 +50,9 @@ def load_camera(
         )
     try:
         if ideal and not path.exists():
-            camera = _ideal(*ideal.groups(), hints.calibrated_size or size or _IDEAL_SIZE)
+            hints.choose([text])
+            frame = hints.calibrated_size or size or _IDEAL_SIZE
+            camera = hints.confirmed(_ideal(ideal[1], ideal[2], ideal[3], frame))
         else:
             camera = read_calibration(path, hints)
         camera = replace(camera, name=camera.name or path.stem)
@@ -65,6 +68,12 @@ def presets() -> dict[str, Path]:
     """The installed camera files, by name."""
     folder = Path(__file__).parent.parent / "calib"
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def _hinted_model(name: str) -> type[Lens]:
+    """With coefficients, `equidistant` is ROS's and Kalibr's name for Kannala-Brandt."""
+    model = lens_model(name)
+    return KannalaBrandt if model is Equidistant else model
 
 
 def _ideal(model: str, degrees: str, across: str | None, size: tuple[int, int]) -> Camera:

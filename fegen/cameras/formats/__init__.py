@@ -65,10 +65,11 @@ def _search(node: Any, label: str, visited: set[int], depth: int = 0) -> Found:
     if not isinstance(node, dict | list) or id(node) in visited or depth > 6:
         return
     visited.add(id(node))  # YAML aliases can make a small file a huge tree
-    for reader in READERS if isinstance(node, dict) else ():
-        if cameras := list(reader(node)):
-            yield from ((f"{label} {own}".strip(), build) for own, build in cameras)
-            return
+    if isinstance(node, dict):
+        for reader in READERS:
+            if cameras := list(reader(node)):
+                yield from ((f"{label} {own}".strip(), build) for own, build in cameras)
+                return
     children: Iterator[Any] = iter(node.items()) if isinstance(node, dict) else enumerate(node)
     for key, child in children:
         yield from _search(child, f"{label} {key}".strip(), visited, depth + 1)

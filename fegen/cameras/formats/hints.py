@@ -35,12 +35,14 @@ class Hints:
             f"it holds {len(labels)} cameras; choose one with {INDEX_OPTION}: {listed}{more}"
         )
 
-    def camera(self, size: Any, lens: Lens, pixels: Sequence[float], **affine: float) -> Camera:
+    def camera(
+        self, size: Any, lens: Lens, pixels: Sequence[float], skew: float = 0, shear: float = 0
+    ) -> Camera:
         """A camera from the file's size, which may be missing, and its fx, fy, cx and cy."""
         fx, fy, cx, cy = pixels
         if size is None or size in ([None, None], ["0", "0"], [0, 0]):
             size = self._given_size(cx, cy)
-        return Camera("", image_size(size), lens, (fx, fy), (cx, cy), **affine)
+        return Camera("", image_size(size), lens, (fx, fy), (cx, cy), skew, shear)
 
     def confirmed(self, camera: Camera) -> Camera:
         """The camera, unless an option contradicts what its file says."""
