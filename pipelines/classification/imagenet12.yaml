@@ -1,0 +1,13 @@
+# The second paper's 12 classes, by the names of their ImageNet-1k folders. For --classes.
+ballpoint pen: [n02783161]
+cellular telephone: [n02992529]
+desktop computer: [n03180011]
+espresso maker: [n03297495]
+printer: [n04004767]
+projector: [n04009552]
+shopping cart: [n04204347]
+stone wall: [n04326547]
+television: [n04404412]
+wall clock: [n04548280]
+wardrobe: [n04550184]
+water bottle: [n04557648]
