@@ -1,13 +1,13 @@
 """Reach Dask workers: on this machine, behind a running scheduler, or through a batch system."""
 
 import logging
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import dask
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Security
 
 from fegen.errors import FegenError
 from fegen.jobs.dask_config import DASK_CONFIG, LOOPBACK
@@ -24,34 +24,36 @@ class Cluster:
 
 
 @contextmanager
-def connect(run: RunSettings, local: LocalWorkers | None, workers: int) -> Iterator[Cluster]:
+def connect(
+    run: RunSettings, local: LocalWorkers | None, workers: int, root: Path, scratch: Path
+) -> Iterator[Cluster]:
     with ExitStack() as stack:
         # Lost workers and retries are routine here, and real failures come back as exceptions.
         logging.disable()
         stack.callback(logging.disable, logging.NOTSET)
-        stack.enter_context(dask.config.set(DASK_CONFIG))
+        stack.enter_context(dask.config.set(DASK_CONFIG | {"temporary-directory": str(scratch)}))
         if run.scheduler:
             yield Cluster(stack.enter_context(_existing(run.scheduler)))
         elif local:
-            scratch = stack.enter_context(
-                tempfile.TemporaryDirectory(prefix="fegen-", ignore_cleanup_errors=True)
-            )
+            # Other users of this machine can reach loopback, and a scheduler runs what it is sent.
+            security = Security.temporary()
             scheduler = stack.enter_context(
                 LocalCluster(
                     n_workers=0,
                     host=LOOPBACK,
+                    security=security,
                     dashboard_address=f"{LOOPBACK}:0",
                     scheduler_kwargs={"dashboard": False},
                 )
             )
-            local.start(scheduler.scheduler_address, workers, scratch)
+            local.start(scheduler.scheduler_address, workers, scratch, security)
             client = stack.enter_context(Client(scheduler, set_as_default=False))
             stack.callback(local.close)
             yield Cluster(client, local.tend, local=True)
         else:
             from fegen.jobs.batch import batch_cluster
 
-            scheduler, tend = stack.enter_context(batch_cluster(run, workers))
+            scheduler, tend = stack.enter_context(batch_cluster(run, workers, root))
             yield Cluster(stack.enter_context(Client(scheduler, set_as_default=False)), tend)
 
 

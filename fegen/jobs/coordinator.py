@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
+from fegen import jit
 from fegen.errors import FegenError
 from fegen.jobs import messages, resume, staging, store
 from fegen.jobs.estimate import audit, check_room, estimate
@@ -20,6 +21,7 @@ from fegen.jobs.wording import count
 from fegen.stores.manifest import Manifest
 
 _BATCH_WORKERS = 32
+_COMPILING = "Compiling the kernels for this machine. It happens once, and takes under a minute."
 
 
 class Coordinator:
@@ -28,6 +30,7 @@ class Coordinator:
     def __init__(self, settings: JobSettings, run: RunSettings, start: float):
         self._out, self._run, self._start = settings.out, run, start
         self._root = root = settings.out.expanduser().resolve()
+        jit.on_first_miss.append(lambda: say(_COMPILING))
         cameras = settings.cameras.load(settings.render.seed)
         self._stored = stored = store.existing_manifest(root)
         source = read_source(settings)
@@ -79,6 +82,7 @@ class Coordinator:
             ) from error
         finally:
             staging.sweep(self._root, run=run)
+            staging.remove_if_empty(self._root)
         made = plan.variants(mine), time.monotonic() - self._start
         messages.conclude(manifest, self._out, shards, size, *made)
         bad = [each for each in manifest.skipped if not each.removed]
@@ -109,7 +113,10 @@ class Coordinator:
                 from fegen.jobs.clusters import connect
                 from fegen.jobs.schedule import run_on
 
-                cluster = stack.enter_context(connect(settings, local, workers))
+                scratch = stack.enter_context(staging.attempt(self._root, "dask", run))
+                cluster = stack.enter_context(
+                    connect(settings, local, workers, self._root, scratch)
+                )
                 done = run_on(cluster, plan, shards, run)
             else:
                 if local:

@@ -15,6 +15,7 @@ DASK_CONFIG: dict[str, Any] = {
     # Dask always opens an HTTP port. Ours is on loopback, and serves nothing.
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
+    "distributed.worker.use-file-locking": False,
     "distributed.diagnostics.nvml": False,
     "distributed.diagnostics.computations.max-history": 1,
     # Pre-emption can strike one shard several times.

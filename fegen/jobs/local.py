@@ -5,12 +5,15 @@ on its standard input. When that pipe closes, even by the coordinator's death, a
 """
 
 import os
+import pickle
 import signal
 import subprocess
 import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 from queue import SimpleQueue
+from typing import Any
 
 from fegen.errors import FegenError
 from fegen.jobs.dask_config import DASK_CONFIG, LOOPBACK
@@ -37,8 +40,9 @@ class LocalWorkers:
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
-    def start(self, address: str, count: int, scratch: str) -> None:
-        self._order = os.fsencode(f"{address} {count} {scratch}")
+    def start(self, address: str, count: int, scratch: Path, security: object) -> None:
+        options = {"scheduler_ip": address, "local_directory": str(scratch), "security": security}
+        self._order = pickle.dumps((count, options)).hex().encode() + b"\n"
         self._send()
 
     def _send(self) -> None:
@@ -83,12 +87,15 @@ def _parent() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     _load()
-    address, count, scratch = os.fsdecode(orders.get()).split(" ", 2)
+    line = b""
+    while not line.endswith(b"\n"):
+        line += orders.get()
+    count, options = pickle.loads(bytes.fromhex(line.decode()))
     while True:
         with forking:
-            while len(workers) < int(count):
+            while len(workers) < count:
                 if not (pid := os.fork()):
-                    _serve(address, scratch)
+                    _serve(options)
                 workers.add(pid)
         with suppress(ChildProcessError):
             pid, status = os.wait()
@@ -113,7 +120,7 @@ def _load() -> None:
     gc.enable()
 
 
-def _serve(address: str, scratch: str) -> None:
+def _serve(options: dict[str, Any]) -> None:
     """Be a worker until told to stop. Never returns."""
     import asyncio
     import logging
@@ -128,12 +135,11 @@ def _serve(address: str, scratch: str) -> None:
 
     async def serve() -> None:
         async with Worker(
-            address,
             nthreads=1,
             host=LOOPBACK,
             dashboard_address=f"{LOOPBACK}:0",
             memory_limit=0,
-            local_directory=scratch,
+            **options,
         ) as worker:
             await worker.finished()
 

@@ -22,13 +22,12 @@ class Progress(Protocol):
 
 
 @contextmanager
-def progress(total: int, done: int = 0, unit: str = "variants") -> Iterator[Progress]:
+def progress(total: int, unit: str = "variants") -> Iterator[Progress]:
     if not sys.stderr.isatty():
-        yield _Lines(total, done, unit)
+        yield _Lines(total, unit)
         return
     with tqdm(
         total=total,
-        initial=done,
         unit=f" {unit}",
         unit_scale=total > 999,
         smoothing=0.05,
@@ -42,8 +41,8 @@ def progress(total: int, done: int = 0, unit: str = "variants") -> Iterator[Prog
 class _Lines:
     """A line for the first step, then ever fewer, down to one a minute."""
 
-    def __init__(self, total: int, done: int, unit: str):
-        self._total, self._done, self._before, self._unit = total, done, done, unit
+    def __init__(self, total: int, unit: str):
+        self._total, self._done, self._unit = total, 0, unit
         self._start = self._due = time.monotonic()
 
     def update(self, n: int, /) -> None:
@@ -52,7 +51,7 @@ class _Lines:
         if n and now >= self._due and self._done < self._total:
             elapsed = now - self._start
             self._due = now + min(60, max(2, elapsed / 2))
-            rate = (self._done - self._before) / max(elapsed, 1e-6)
+            rate = self._done / max(elapsed, 1e-6)
             say(
                 f"{self._done:,} of {self._total:,} {self._unit} ({self._done / self._total:.0%}), "
                 f"{rate:,.0f} {self._unit}/s, {duration((self._total - self._done) / rate)} left"

@@ -54,7 +54,7 @@ def check_same(stored: Manifest, plan: Plan) -> None:
     if stored.plan == plan.manifest.plan:
         return
     old, new = stored.identity, plan.manifest.identity
-    found = []
+    found: list[str] = []
     if old.pop("ids") != new.pop("ids"):
         found += _other_photographs(stored, plan)
     for identity in old, new:

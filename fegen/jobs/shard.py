@@ -23,14 +23,15 @@ def run_shard(job: Job, renderer: Renderer, shard: int, slots: Sequence[Slot], r
     by_position = dict(zip(job.layout.positions(shard), slots, strict=True))
     faults: dict[int, str] = {}
     marker = None
-    try:
-        while marker is None:
+    while marker is None:
+        try:
             with staging.attempt(job.root, shard, run) as folder:
                 marker = _render(job, renderer, shard, by_position, faults, folder)
-    except OSError:
-        if _is_marked(job, shard):
-            return False
-        raise
+        except OSError:
+            # Another attempt that succeeded has swept this one away.
+            if _is_marked(job, shard):
+                return False
+            raise
     staging.write_file(job.root, job.layout.marker_path(shard), marker.encode())
     staging.sweep(job.root, shard)
     return True
@@ -38,7 +39,7 @@ def run_shard(job: Job, renderer: Renderer, shard: int, slots: Sequence[Slot], r
 
 def _is_marked(job: Job, shard: int) -> bool:
     marker = read_marker(job.root, job.layout, shard)
-    return marker is not None and (marker.plan, marker.shard) == (job.plan, shard)
+    return marker is not None and marker.is_of(job.plan, shard)
 
 
 def _render(

@@ -22,8 +22,15 @@ def attempt(root: Path, task: object, run: str = "") -> Iterator[Path]:
     folder = root / STAGING / f"{task}.{run}.{uuid.uuid4().hex[:12]}"
     try:
         # Not `parents`: a store that has been deleted must not come back.
-        folder.parent.mkdir(exist_ok=True)
-        folder.mkdir()
+        for tries_left in reversed(range(_TRIES)):
+            with suppress(FileExistsError):
+                folder.parent.mkdir()
+            try:
+                folder.mkdir()
+                break
+            except FileNotFoundError:  # a run that ended has tidied up
+                if not tries_left:
+                    raise
         yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
@@ -38,7 +45,7 @@ def write_file(root: Path, name: str, data: bytes, *, replace: bool = True) -> N
                 (root / name).parent.mkdir(exist_ok=True)
                 (os.replace if replace else _create)(folder / "new", root / name)
             return
-        except (FileNotFoundError, FileExistsError):  # another run finished, and swept
+        except FileNotFoundError:  # another run finished, and swept
             if not tries_left:
                 raise
 
@@ -59,7 +66,8 @@ def sweep(root: Path, task: object = "*", run: str = "*") -> None:
         for folder in list((root / STAGING).glob(f"{task}.{run}.*")):
             # Renamed first, so that its owner fails rather than publish half of it.
             with suppress(OSError):
-                shutil.rmtree(folder.rename(f"{folder}x"), ignore_errors=True)
+                doomed = folder.rename(f"{folder}x")
+                shutil.rmtree(doomed) if doomed.is_dir() else doomed.unlink()
 
 
 def remove_if_empty(root: Path) -> None:

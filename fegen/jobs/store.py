@@ -48,30 +48,30 @@ def claim(root: Path, manifest: Manifest) -> Manifest:
 def reopen(root: Path, manifest: Manifest, shards: Iterable[int]) -> None:
     """Declare the store unfinished, and only then `shards`."""
     _write_if_changed(root, MANIFEST, _json(replace(manifest, complete=False)))
-    for name in (*format_files(manifest.layout), *map(manifest.layout.marker_path, shards)):
+    for name in (*_format_files(manifest.layout), *map(manifest.layout.marker_path, shards)):
         (root / name).unlink(missing_ok=True)
 
 
 def finish(root: Path, manifest: Manifest) -> tuple[Manifest, int, int]:
     """Complete the store if every shard is done. Gives its manifest, shards done and bytes."""
     while True:
-        summary, shards, size = _summarise(root, manifest)
+        summary, shards, size = summarise(root, manifest)
         if not summary.complete:
             if read_manifest(root).complete:
                 reopen(root, summary, ())
                 continue
             return summary, shards, size
-        files = format_files(manifest.layout) | {MANIFEST: _json(summary)}
+        files = describing_files(summary)
         written = [_write_if_changed(root, name, data) for name, data in files.items()]
         # After a write, look again: another run may have reopened a shard meanwhile.
         if not any(written):
             staging.sweep(root)
-            staging.remove_if_empty(root)
             return summary, shards, size
         manifest = read_manifest(root)
 
 
-def _summarise(root: Path, manifest: Manifest) -> tuple[Manifest, int, int]:
+def summarise(root: Path, manifest: Manifest) -> tuple[Manifest, int, int]:
+    """The manifest as the markers would have it, how many there are, and their shards' bytes."""
     skipped = {each.position: each for each in manifest.skipped if each.removed}
     notes: Counter[str] = Counter()
     statistics: Counter[str] = Counter()
@@ -79,6 +79,8 @@ def _summarise(root: Path, manifest: Manifest) -> tuple[Manifest, int, int]:
     shards = size = 0
     for marker in finished_shards(root, manifest):
         shards, size = shards + 1, size + marker.size
+        for position in skipped.keys() & manifest.layout.positions(marker.shard):
+            del skipped[position]
         skipped |= {each.position: each for each in marker.skipped}
         notes.update(marker.notes)
         statistics.update(marker.statistics)
@@ -96,7 +98,12 @@ def _summarise(root: Path, manifest: Manifest) -> tuple[Manifest, int, int]:
     return summary, shards, size
 
 
-def format_files(layout: Layout) -> dict[str, bytes]:
+def describing_files(manifest: Manifest) -> dict[str, bytes]:
+    """What a finished store holds besides its shards. The manifest comes last."""
+    return _format_files(manifest.layout) | {MANIFEST: _json(manifest)}
+
+
+def _format_files(layout: Layout) -> dict[str, bytes]:
     """Zarr's metadata. Only a finished store has it, since zarr reads a missing shard as black."""
     documents = zarr_format.metadata(layout) if layout.format == "zarr" else {}
     return {name: _json(document) for name, document in documents.items()}

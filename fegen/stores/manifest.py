@@ -102,6 +102,9 @@ class Marker(msgspec.Struct, frozen=True):
     notes: dict[str, int]
     statistics: dict[str, int]
 
+    def is_of(self, plan: str, shard: int) -> bool:
+        return (self.plan, self.shard) == (plan, shard)
+
     def encode(self) -> bytes:
         body = msgspec.json.encode(self)
         return msgspec.json.encode(_Sealed(xxh3_64_hexdigest(body), msgspec.Raw(body)))
@@ -149,7 +152,7 @@ def finished_shards(root: Path, manifest: Manifest) -> Iterator[Marker]:
     """The markers of the shards that were finished under this manifest's plan, in order."""
     for shard in range(manifest.layout.shards):
         marker = read_marker(root, manifest.layout, shard)
-        if marker and (marker.plan, marker.shard) == (manifest.plan, shard):
+        if marker and marker.is_of(manifest.plan, shard):
             yield marker
 
 

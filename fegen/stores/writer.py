@@ -113,6 +113,7 @@ def _move(source: Path, target: Path) -> None:
         names = {file.name for file in source.iterdir()}
         for name in names:
             (source / name).replace(target / name)
+        source.rmdir()  # fails if the staging folder was swept, when `names` may be too few
         for file in target.iterdir():
             if file.name not in names and file.match("[0-9]*_[0-9]*.*"):
                 file.unlink(missing_ok=True)
