@@ -86,7 +86,7 @@ def balance(survey: Survey, counts: np.ndarray, kind: str) -> Balance | None:
         )
         for k in order[:_MOST_ROWS]
     ]
-    # The background would dwarf every other bar.
+    # The background would dwarf every other bar, so it may have none.
     scale = np.maximum(expected, overall)[int(kind == "pixels") :].max(initial=0) or 1
     missing = [names[k] for k in order if not overall[k]]
     return Balance(rows, bool(source.any()), scale, len(order) - len(rows), missing)
@@ -143,7 +143,15 @@ def heat_map(survey: Survey, counts: np.ndarray) -> tuple[Image.Image, float]:
     draw, row = ImageDraw.Draw(picture), size[1] // 2
     for x in np.flatnonzero(np.diff(band[row]) == 1):
         text = f"{band[row, x + 1] * survey.step}"
-        draw.text((int(x), row), text, INK, font(text, 17), "mm", stroke_width=2, stroke_fill=PAPER)
+        draw.text(
+            (min(int(x), size[0] - 18), row),
+            text,
+            INK,
+            font(text, 17),
+            "mm",
+            stroke_width=2,
+            stroke_fill=PAPER,
+        )
     return picture, top
 
 

@@ -110,11 +110,13 @@ class Painter:
         """Name the larger objects, where a name hides no other."""
         height = _FINE * max(14, self.width // 26)
         placed: list[tuple[float, float, float, float]] = []
-        for each, (left, top, right, _) in zip(things, boxes, strict=True):
+        for each, (left, top, right, bottom) in zip(things, boxes, strict=True):
             text = one_line(self.manifest.classes[each.category], 20) + " (crowd)" * each.crowd
             face = font(text, round(height * 0.76))
             width = face.getlength(text) + height / 2
-            x, y = max(0, min(left, self._fine_size[0] - width)), max(0, top - height)
+            x = max(0, min(left, self._fine_size[0] - width))
+            # Above the box; at the top of the frame, inside it, or below if that would hide it.
+            y = top - height if top >= height else top if bottom - top > 3 * height else bottom
             tag = (x, y, x + width, y + height)
             if len(placed) == _MOST_TAGS or (len(placed) > 2 and right - left < width / 2):
                 continue

@@ -37,13 +37,15 @@ def write_report(path: Path, output: Path, samples: int, seed: int) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"percent": _percent, "number": "{:,}".format, "embedded": _embedded}
+    source = {k: v for k, v in store.manifest.source.items() if k not in ("ids", "fingerprint")}
     page = environment.get_template("report.html").render(
         store=store,
         manifest=store.manifest,
         survey=counts,
         seed=seed,
         skipped=store.manifest.skipped[:_MOST_SKIPPED],
-        settings=_flat({"source": store.manifest.source, **store.manifest.settings}),
+        notes=source.pop("notes", {}) | store.manifest.notes,
+        settings=_flat({"source": source, **store.manifest.settings}),
         **_gallery(store, seed),
         **_figures(counts),
     )

@@ -13,7 +13,7 @@ from fegen.sample import OBJECT_KINDS
 from fegen.stores.exports import FORMATS, Format
 from fegen.stores.exports.folder import Summary, claimed, finished, publish
 from fegen.stores.exports.part import Part
-from fegen.stores.exports.split import check_apart, hold_out
+from fegen.stores.exports.split import hold_out, unseen
 from fegen.stores.manifest import MANIFEST
 from fegen.stores.reader import Store, open_store
 
@@ -116,8 +116,10 @@ def _choose(
     """Each part's store and samples, by the part's name."""
     store = stores[0]
     if len(stores) == 2:
-        check_apart(*stores)
-        return {"train": (store, range(len(store))), "val": (stores[1], range(len(stores[1])))}
+        val = unseen(*stores)
+        seen = "validation samples left out: they show a training photograph"
+        notes[seen] = len(stores[1]) - len(val)
+        return {"train": (store, range(len(store))), "val": (stores[1], val)}
     if not share:
         return {"": (store, range(len(store)))}
     train, val = hold_out(store, share)

@@ -30,7 +30,7 @@ def _write_part(part: Part, folder: Path) -> None:
     for first in samples:
         path = folder / f"{len(shards):06d}.tar"
         count = 0
-        with tarfile.open(path, "w", format=tarfile.USTAR_FORMAT) as tar:
+        with tarfile.TarFile(path, "w", format=tarfile.USTAR_FORMAT, copybufsize=2**22) as tar:
             for i in chain([first], samples):
                 for suffix, data in _files(part, i).items():
                     member = tarfile.TarInfo(part.stem(i).rpartition("/")[2] + suffix)

@@ -48,9 +48,8 @@ def write_dataset(
         )
     # With no `path`, Ultralytics looks beside this file, so the export can be moved.
     document = {part.name: f"images/{part.name}" for part in parts} | extra
-    names = {number: classes[label] for label, number in numbers.items()}
-    text = yaml.safe_dump(document, sort_keys=False, default_flow_style=None)
-    text += yaml.safe_dump({"names": names}, allow_unicode=True, width=2**30)
+    document["names"] = {number: classes[label] for label, number in numbers.items()}
+    text = yaml.safe_dump(document, sort_keys=False, allow_unicode=True)
     (root / "data.yaml").write_text(text, encoding="utf-8")
 
 
@@ -68,7 +67,5 @@ def _lines(
         elif text := row(each, notes):
             lines.append(b"%d%b\n" % (numbers[each.category], text))
     distinct = list(dict.fromkeys(lines))
-    notes["labels left out: each was identical to another in its image"] += len(lines) - len(
-        distinct
-    )
+    notes["labels left out: identical to another in their image"] += len(lines) - len(distinct)
     return distinct

@@ -42,13 +42,19 @@ def outline(instance: Instance) -> tuple[np.ndarray, int]:
 
     # The trainer takes the box from the polygon, so the outermost corners move out within their
     # pixels. A mask one pixel thick has no room for that, and is its own box.
-    far = np.array([width, height])
     if min(width, height) == 1:
-        corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (far - 2 * _INSET) + _INSET
-    else:
-        path = path if len(path) > 2 else path.repeat(2, axis=0)
-        corners = path + np.where(path == 0, _INSET, np.where(path == far - 1, 1 - _INSET, 0.5))
-    return corners + np.array([left, top]), len(pieces)
+        corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * [
+            width - 2 * _INSET,
+            height - 2 * _INSET,
+        ]
+        return corners + np.array([left + _INSET, top + _INSET]), len(pieces)
+    path = path if len(path) > 2 else path.repeat(2, axis=0)
+    corners = np.empty(path.shape)
+    for axis, (start, length) in enumerate([(left, width), (top, height)]):
+        places = np.arange(start + 0.5, start + length)
+        places[0], places[-1] = start + _INSET, start + length - _INSET
+        corners[:, axis] = places[path[:, axis]]
+    return corners, len(pieces)
 
 
 def _joined(path: np.ndarray, ring: np.ndarray) -> np.ndarray:

@@ -1,0 +1,1 @@
+from tests.stores.exports.conftest import made  # noqa: F401
