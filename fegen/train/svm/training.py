@@ -54,6 +54,7 @@ def fit(
         ("words", words, 2, MOST_WORDS),
         ("per_class", per_class, 1, MOST_PER_CLASS),
         ("penalty", penalty, 1e-6, 1e6),
+        ("workers", workers or 1, 1, 4096),
     ):
         if not least <= value <= most:
             raise FegenError(f"{name} is {value}; it must lie within {least:g} to {most:g}.")
