@@ -59,8 +59,14 @@ def refuse_implausible(camera: Camera) -> None:
     (width, height), (fx, fy), (cx, cy) = camera.size, camera.focal, camera.centre
     with np.errstate(all="ignore"):
         scale = fx * camera.lens.scale
+
+    def off_middle(across: int, down: int) -> float:
+        return max(abs(cx / across - 0.5), abs(cy / down - 0.5))
+
     if not in_frame(np.array(camera.centre), camera.size):
         fault = f"its centre ({cx:g}, {cy:g}) lies outside its {width}x{height} frame"
+    elif off_middle(height, width) < 0.05 and off_middle(width, height) > 0.1:
+        fault = f"its centre ({cx:g}, {cy:g}) suggests {height}x{width}, not {width}x{height}"
     elif not 1 / 3 < fx / fy < 3:
         fault = f"its focal lengths {fx:g} and {fy:g} differ more than threefold"
     elif not max(camera.size) / 50 < scale < max(camera.size) * 200:

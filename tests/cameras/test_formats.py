@@ -130,6 +130,7 @@ REFUSED = {
     "no distortion_coefficients": (f"K: {K_ROWS}\ndistortoin: [0.1, 0, 0, 0, 0]", {}),
     "binning": (samples.topic(1).replace("binning_x: 0", "binning_x: 2"), {}),
     "outside its 240x480 frame": (OMNI.replace("640", "240"), {}),
+    "suggests 640x480, not 480x640": (OMNI.replace("640, 480", "480, 640"), {}),
     "implausible: its focal length": (OMNI.replace("301.5, 302.25", "2.8, 2.8"), {}),
     "implausible: it sees": (OMNI.replace("-0.06", "-60"), {}),
     "should be a number, not '.nan'": (OMNI.replace("0.17", ".nan"), {}),
@@ -152,6 +153,10 @@ def test_refusals_name_the_file_and_the_cause(load, message):
     text, options = REFUSED[message]
     with pytest.raises(FegenError, match=f"calibration: .*({message})"):
         load(text, **options)
+
+
+def test_yaml_copied_from_a_web_page(load):
+    assert load(OMNI.replace(" ", "\xa0")) == load(OMNI)
 
 
 def test_a_file_never_runs_code(load, tmp_path):

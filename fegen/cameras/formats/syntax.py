@@ -74,7 +74,8 @@ def _from_yaml(text: str) -> Any:
     if len(text) > MAX_YAML_BYTES:
         raise FegenError(f"it is over {MAX_YAML_BYTES >> 20} MB, too large for a YAML calibration")
     # OpenCV's dialect: its own directive, tabs, `key:value`, and // comments in its JSON.
-    text = re.sub(r"(?m)^ *(%YAML|//).*", "", text.expandtabs(4))
+    # No-break spaces come with text that was copied from a web page.
+    text = re.sub(r"(?m)^ *(%YAML|//).*", "", text.expandtabs(4).replace("\xa0", " "))
     text = re.sub(r"(?m)^( *[A-Za-z_][\w.]*:)(?=\S)", r"\1 ", text)
     documents: list[Any] = []
     for document in yaml.load_all(text, _Loader):
