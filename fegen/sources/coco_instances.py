@@ -33,7 +33,7 @@ class _Rle(Struct, gc=False):
 class _Object(Struct, gc=False):
     category_id: Id
     id: Id | None = None
-    iscrowd: bool | None = None
+    iscrowd: bool | float | None = None
     segmentation: list[list[float] | float] | _Rle | None = None
     bbox: list[float] | None = None
     keypoints: list[float] | None = None

@@ -26,7 +26,7 @@ _UP_TO_NON_FINITE = re.compile(
 class Category(Struct):
     id: Id
     name: str | int
-    isthing: bool | None = True
+    isthing: bool | float | None = True
     keypoints: list[str | int] | None = None
     skeleton: list[list[int]] | None = None
 
@@ -174,7 +174,8 @@ def _entry(image: _Image) -> Entry:
 def _categories(path: Path, categories: list[Category]) -> list[Category]:
     by_id: dict[str, Category] = {}
     for category in categories:
-        category.id, category.name = id_key(category.id), str(category.name).strip()
+        category.id = id_key(category.id)
+        category.name = str(category.name).strip() or f"class {category.id}"
         first = by_id.setdefault(category.id, category)
         if first.name != category.name:
             raise FegenError(

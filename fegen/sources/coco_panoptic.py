@@ -23,7 +23,7 @@ from fegen.sources.source import Record, Source
 class _Segment(Struct, gc=False):
     id: int
     category_id: Id
-    iscrowd: bool | None = None
+    iscrowd: bool | float | None = None
 
 
 class _Segments(Struct, gc=False):

@@ -72,4 +72,5 @@ def read_yaml(path: Path, parse: Callable[..., Any] = yaml.load) -> Any:
     try:
         return parse(read_text(path).expandtabs(), yaml.BaseLoader)
     except yaml.YAMLError as error:
-        raise FegenError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+        cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
+        raise FegenError(f"{path} is not valid YAML: {cause}") from None

@@ -220,6 +220,8 @@ def odd_values(document):
         without("annotations", "area", "bbox"),
         without("images", "width", "height"),
         lambda d: [a.pop("iscrowd") for a in d["annotations"] if not a["iscrowd"]],
+        lambda d: [a.update(iscrowd=float(a["iscrowd"])) for a in d["annotations"]],
+        lambda d: [a.update(iscrowd=str(a["iscrowd"])) for a in d["annotations"]],
         twin_category,
         odd_values,
     ],
