@@ -1,10 +1,14 @@
 """`fegen export`: a store in the form that a trainer reads."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
+from fegen.jobs.process import usable_cores
 from fegen.stores.exports import FORMATS, LINKS
+
+_WORKERS = 4  # at some 200 MB each, an export stays under 1 GB
 
 
 @click.command()
@@ -32,19 +36,24 @@ from fegen.stores.exports import FORMATS, LINKS
     help="How images get into OUT. Linked images become read-only, to protect the store. "
     "Where a link cannot be made, as on another disk, and with `none`, they are copied.",
 )
-def export(
-    store: Path, out: Path, to: str, val: Path | None, val_share: float | None, link: str
-) -> None:
+@click.option(
+    "--workers",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help=f"The most processes to use. Default: the usable cores, up to {_WORKERS}.",
+)
+def export(store: Path, out: Path, workers: int | None, **options: Any) -> None:
     """Write STORE as COCO, YOLO, class folders or tar shards."""
     from tqdm import tqdm
 
     from fegen.stores.exports import run
 
+    settings = run.ExportSettings(workers=workers or min(usable_cores(), _WORKERS), **options)
     with tqdm(unit=" samples", disable=None, leave=False) as bar:
 
-        def progress(total: int) -> None:
+        def progress(more: int, total: int) -> None:
             bar.total = total
-            bar.update()
+            bar.update(more)
 
-        summary = run.export(store, out, run.ExportSettings(to, val, val_share, link), progress)
+        summary = run.export(store, out, settings, progress)
     click.echo(run.describe(summary, out))

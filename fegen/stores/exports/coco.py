@@ -2,11 +2,12 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import cv2
 import numpy as np
@@ -75,22 +76,61 @@ def _common(instance: Instance, views: Sequence[View]) -> Json:
     }
 
 
+class _Described(NamedTuple):
+    """One sample as JSON objects that still lack their ids."""
+
+    image: str
+    instances: list[str]
+    posed: list[int]
+    """The indices of the instances whose class has keypoints."""
+    panoptic: str
+    stuff: set[int]
+
+
 class _Array:
-    """The items of a JSON array, written as they come."""
+    """The objects of a JSON array, written as they come."""
 
     def __init__(self, file: TextIO):
         self.file, self.length = file, 0
 
-    def extend(self, items: Iterable[Json]) -> None:
-        for item in items:
-            self.file.write((",\n" if self.length else "\n") + to_json(item))
-            self.length += 1
+    def add(self, ids: str, rest: str) -> None:
+        """Write the object `rest`, with the fields `ids` first."""
+        self.file.write(f"{',' if self.length else ''}\n{{{ids},{rest[1:]}")
+        self.length += 1
+
+
+def _describe(folder: Path, part: Part, i: int) -> _Described:
+    """Write a sample's pictures, and give its entries."""
+    store = part.store
+    width, height = store.layout.size
+    variant, _, _, views = store.record(i)
+    stem, objects = part.stem(i), part.objects(i)
+    part.place_image(i, f"{folder}/images/{stem}{part.suffix}")
+    image = {"file_name": stem + part.suffix, "width": width, "height": height}
+    image |= {"source_image_id": views[0].source_id, "variant": variant}
+
+    found = [annotation(each, views) for each in objects if each.thing]
+    schemes = store.manifest.keypoints if "keypoints" in store.labels else {}
+    posed = []
+    for k, each in enumerate(found):
+        part.written["instances as a box alone, as in the source"] += not each["segmentation"]
+        if scheme := schemes.get(each["category_id"]):
+            # pycocotools wants these on every instance of such a class.
+            each.setdefault("keypoints", [0, 0, 0] * len(scheme["names"]))
+            each.setdefault("num_keypoints", 0)
+            posed.append(k)
+    entry = ""
+    if "panoptic" in store.labels:
+        picture, segments = panoptic(objects, views, store.layout.size)
+        part.write(f"{folder}/panoptic/{stem}.png", picture)
+        entry = to_json({"file_name": f"{stem}.png", "segments_info": segments})
+    stuff = {each.category for each in objects if not each.thing}
+    return _Described(to_json(image), list(map(to_json, found)), posed, entry, stuff)
 
 
 def _write_part(part: Part, folder: Path, stuff: set[int], stack: ExitStack) -> dict[str, TextIO]:
     """Write each document but for its categories, adding the classes of stuff to `stuff`."""
     store = part.store
-    width, height = store.layout.size
     folder.mkdir(exist_ok=True)
     kinds = ["instances", *(kind for kind in ("keypoints", "panoptic") if kind in store.labels)]
     arrays = {}
@@ -101,36 +141,20 @@ def _write_part(part: Part, folder: Path, stuff: set[int], stack: ExitStack) -> 
         arrays[kind] = _Array(file)
     spool = TemporaryFile("w+", encoding="ascii", dir=folder)  # noqa: SIM115 (the stack closes it)
     images = _Array(stack.enter_context(spool))
-    schemes = store.manifest.keypoints if "keypoints" in kinds else {}
 
-    for image_id, i in enumerate(part.samples(), 1):
-        variant, _, _, views = store.record(i)
-        stem, objects = part.stem(i), part.objects(i)
-        part.place_image(i, f"{folder}/images/{stem}{part.suffix}")
-        image = {"id": image_id, "file_name": stem + part.suffix, "width": width, "height": height}
-        images.extend([image | {"source_image_id": views[0].source_id, "variant": variant}])
-
-        things = (each for each in objects if each.thing)
-        found = [
-            {"id": number, "image_id": image_id, **annotation(each, views)}
-            for number, each in enumerate(things, arrays["instances"].length + 1)
-        ]
-        posed = [each for each in found if each["category_id"] in schemes]
-        for each in posed:  # pycocotools wants them on every instance of such a class
-            each.setdefault("keypoints", [0, 0, 0] * len(schemes[each["category_id"]]["names"]))
-            each.setdefault("num_keypoints", 0)
-        arrays["instances"].extend(found)
-        part.written["instances as a box alone, as in the source"] += sum(
-            not each["segmentation"] for each in found
-        )
-        if posed:
-            arrays["keypoints"].extend(posed)
-        if "panoptic" in kinds:
-            picture, segments = panoptic(objects, views, store.layout.size)
-            part.write(f"{folder}/panoptic/{stem}.png", picture)
-            entry = {"image_id": image_id, "file_name": f"{stem}.png", "segments_info": segments}
-            arrays["panoptic"].extend([entry])
-            stuff.update(each.category for each in objects if not each.thing)
+    samples = stack.enter_context(closing(part.map(partial(_describe, folder))))
+    for image_id, sample in enumerate(samples, 1):
+        images.add(f'"id":{image_id}', sample.image)
+        first = arrays["instances"].length + 1
+        for kind, chosen in (
+            ("instances", range(len(sample.instances))),
+            ("keypoints", sample.posed),
+        ):
+            for k in chosen:
+                arrays[kind].add(f'"id":{first + k},"image_id":{image_id}', sample.instances[k])
+        if sample.panoptic:
+            arrays["panoptic"].add(f'"image_id":{image_id}', sample.panoptic)
+        stuff |= sample.stuff
 
     for kind, array in arrays.items():
         part.written[f"annotations in {kind}.json"] += array.length

@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from fegen.stores.exports.folder import SUMMARY
@@ -18,20 +19,13 @@ _LONGEST = 200  # bytes, of the 255 that file systems allow
 def write(parts: Sequence[Part], root: Path) -> None:
     classes = parts[0].store.classes
     folders = folder_names(classes)
-    seen: list[set[int]] = []
-    for part in parts:
-        seen.append(set())
-        for i in part.samples():
-            label = part.store.record(i)[2]
-            if label is None:
-                part.notes["samples left out: they have no class"] += 1
-                continue
-            seen[-1].add(label)
-            name = part.stem(i).rpartition("/")[2] + part.suffix
-            part.place_image(i, f"{root / part.name}/{folders[label]}/{name}")
+    seen = [set(part.map(partial(_place, root, folders))) for part in parts]
 
     # Loaders number the folders that they find, so every part must have the same ones.
-    used = sorted(set().union(*seen), key=lambda label: folders[label])
+    used = sorted(
+        {label for labels in seen for label in labels if label is not None},
+        key=lambda label: folders[label],
+    )
     notes = parts[0].notes
     for part, labels in zip(parts, seen, strict=True):
         for label in set(used) - labels:
@@ -43,6 +37,17 @@ def write(parts: Sequence[Part], root: Path) -> None:
     )
     table = [{"folder": folders[label], "name": classes[label], "label": label} for label in used]
     (root / _CLASSES).write_text(json.dumps(table, indent=1) + "\n", encoding="ascii")
+
+
+def _place(root: Path, folders: Sequence[str], part: Part, i: int) -> int | None:
+    """Put a sample's image in its class's folder, and return the class."""
+    label = part.store.record(i)[2]
+    if label is None:
+        part.notes["samples left out: they have no class"] += 1
+    else:
+        name = part.stem(i).rpartition("/")[2] + part.suffix
+        part.place_image(i, f"{root}/{part.name}/{folders[label]}/{name}")
+    return label
 
 
 def folder_names(classes: Sequence[str]) -> list[str]:

@@ -1,16 +1,22 @@
 """The samples of one part of an export, and how their images get there."""
 
+import math
 import os
 import stat
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from fegen.sample import Instance
 from fegen.stores.codecs import PNG
+from fegen.stores.exports.pool import Result, ordered_map
 from fegen.stores.reader import Store
 
+_TASK_PIXELS = 10_000_000
+_TASKS_A_WORKER = 64  # about as long as a process takes to start
 _WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
@@ -21,16 +27,32 @@ class Part:
     store: Store
     indices: Sequence[int]
     link: str
-    notes: Counter[str]
-    advance: Callable[[], object]
+    workers: int = 1
+    advance: Callable[[int], object] = int
+    """Is told how many more samples are done."""
+    notes: Counter[str] = field(default_factory=Counter)
+    """What the format could not hold as it was, by reason."""
     written: Counter[str] = field(default_factory=Counter)
     _folders: set[str] = field(default_factory=set)
 
-    def samples(self, order: Iterable[int] | None = None) -> Iterator[int]:
-        """The samples' indices, counting towards the progress."""
-        for i in self.indices if order is None else order:
-            yield i
-            self.advance()
+    def map(
+        self, work: Callable[["Part", int], Result], order: Sequence[int] | None = None
+    ) -> Generator[Result, None, None]:
+        """`work(part, i)` of each sample, in order, perhaps from other processes.
+
+        Read it to its end or close it, so that no worker is left writing.
+        """
+        indices = self.indices if order is None else order
+        size = min(max(1, _TASK_PIXELS // math.prod(self.store.layout.size)), 64)
+        tasks = (indices[start : start + size] for start in range(0, len(indices), size))
+        workers = min(self.workers, 1 + len(indices) // (size * _TASKS_A_WORKER))
+        function = partial(_task, Part(self.name, self.store, (), self.link), work)
+        with closing(ordered_map(function, tasks, workers)) as done:
+            for results, notes, written in done:
+                self.notes.update(notes)
+                self.written.update(written)
+                yield from results
+                self.advance(len(results))
 
     @property
     def suffix(self) -> str:
@@ -92,3 +114,10 @@ class Part:
             Path(folder).mkdir(parents=True, exist_ok=True)
             self._folders.add(folder)
         return target
+
+
+def _task(
+    part: Part, work: Callable[[Part, int], Result], indices: Sequence[int]
+) -> tuple[list[Result], Counter[str], Counter[str]]:
+    part = replace(part, notes=Counter(), written=Counter())
+    return [work(part, int(i)) for i in indices], part.notes, part.written

@@ -26,15 +26,17 @@ class ExportSettings:
     val_share: float | None = None
     """Without `val`, the share of photographs to hold out. None: the format's default."""
     link: str = "hard"
+    workers: int = 1
+    """The most processes to use. The export is the same for any number."""
 
 
 def export(
     path: Path,
     out: Path,
     settings: ExportSettings,
-    progress: Callable[[int], object] = lambda total: None,
+    progress: Callable[[int, int], object] = lambda more, total: None,
 ) -> Summary:
-    """Write the store at `path` into `out`. `progress` is told the total after each sample."""
+    """Write the store at `path` into `out`. `progress` is told (newly done, total) samples."""
     form = FORMATS[settings.to]
     stores = [_opened(each, out, settings.to) for each in (path, settings.val) if each]
     share = _share(settings, form)
@@ -47,7 +49,7 @@ def export(
     chosen = _choose(stores, share, notes)
     total = sum(len(indices) for _, indices in chosen.values())
     parts = [
-        Part(name, store, indices, settings.link, notes, lambda: progress(total))
+        Part(name, store, indices, settings.link, settings.workers, lambda n: progress(n, total))
         for name, (store, indices) in chosen.items()
     ]
     for kind in stores[0].manifest.labels:
@@ -60,7 +62,7 @@ def export(
             recipe=recipe,
             samples={part.name: len(part.indices) for part in parts},
             written=dict(sum((part.written for part in parts), Counter[str]())),
-            notes=dict(+notes),
+            notes=dict(sum((part.notes for part in parts), notes)),
         )
         publish(staging, summary)
     return summary

@@ -1,8 +1,8 @@
 """WebDataset shards: tar files in which a sample's files share a stem."""
 
-import io
 import tarfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from itertools import chain
 from pathlib import Path
 
@@ -25,26 +25,40 @@ def _write_part(part: Part, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     # A loader shuffles only within a buffer, and the store has each photograph's variants, and
     # often each class, side by side.
-    samples = part.samples(map(int, np.random.default_rng(0).permutation(part.indices)))
-    shards: list[dict[str, object]] = []
-    for first in samples:
-        path = folder / f"{len(shards):06d}.tar"
-        count = 0
-        with tarfile.TarFile(path, "w", format=tarfile.USTAR_FORMAT, copybufsize=2**22) as tar:
-            for i in chain([first], samples):
-                for suffix, data in _files(part, i).items():
-                    member = tarfile.TarInfo(part.stem(i).rpartition("/")[2] + suffix)
-                    member.size = len(data)
-                    tar.addfile(member, io.BytesIO(data))
-                count += 1
-                if count == _SHARD_SAMPLES or tar.offset >= _SHARD_BYTES:
-                    break
-        shards.append({"url": path.name, "nsamples": count, "filesize": path.stat().st_size})
+    order = np.random.default_rng(0).permutation(part.indices).tolist()
+    with closing(part.map(_members, order)) as samples:
+        shards = _write_shards(samples, folder)
     part.written["shards"] += len(shards)
     manifest = part.store.manifest
     index = {"__kind__": "wids-shard-index-v1", "wids_version": 1, "shardlist": shards}
     about = {name: getattr(manifest, name) for name in ("classes", "keypoints", "cameras")}
     (folder / "shards.json").write_text(to_json(index | about), encoding="ascii")
+
+
+def _write_shards(samples: Iterator[bytes], folder: Path) -> list[dict[str, object]]:
+    shards: list[dict[str, object]] = []
+    for first in samples:
+        path = folder / f"{len(shards):06d}.tar"
+        count = 0
+        with path.open("wb") as file:
+            for members in chain([first], samples):
+                file.write(members)
+                count += 1
+                if count == _SHARD_SAMPLES or file.tell() >= _SHARD_BYTES:
+                    break
+            file.write(bytes(2 * tarfile.BLOCKSIZE))  # the end of an archive
+        shards.append({"url": path.name, "nsamples": count, "filesize": path.stat().st_size})
+    return shards
+
+
+def _members(part: Part, i: int) -> bytes:
+    """A sample's stretch of a tar file."""
+    pieces = []
+    for suffix, data in _files(part, i).items():
+        member = tarfile.TarInfo(part.stem(i).rpartition("/")[2] + suffix)
+        member.size = len(data)
+        pieces += [member.tobuf(tarfile.USTAR_FORMAT), data, bytes(-len(data) % tarfile.BLOCKSIZE)]
+    return b"".join(pieces)
 
 
 def _files(part: Part, i: int) -> dict[str, bytes]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,12 +35,7 @@ def write_dataset(
     classes = parts[0].store.classes
     numbers = {label: n for n, label in enumerate(labels or range(1, len(classes)))}
     for part in parts:
-        for i in part.samples():
-            stem = part.stem(i)
-            part.place_image(i, f"{root}/images/{part.name}/{stem}{part.suffix}")
-            lines = _lines(part.objects(i), row, numbers, part.notes)
-            part.write(f"{root}/labels/{part.name}/{stem}.txt", b"".join(lines))
-            part.written["labels"] += len(lines)
+        part.written["labels"] = sum(part.map(partial(_write_sample, root, row, numbers)))
     if not parts[0].written["labels"]:
         reasons = "".join(f" {n:,} {why}." for why, n in (+parts[0].notes).items())
         raise FegenError(
@@ -51,6 +47,14 @@ def write_dataset(
     document["names"] = {number: classes[label] for label, number in numbers.items()}
     text = yaml.safe_dump(document, sort_keys=False, allow_unicode=True)
     (root / "data.yaml").write_text(text, encoding="utf-8")
+
+
+def _write_sample(root: Path, row: Row, numbers: dict[int, int], part: Part, i: int) -> int:
+    stem = part.stem(i)
+    part.place_image(i, f"{root}/images/{part.name}/{stem}{part.suffix}")
+    lines = _lines(part.objects(i), row, numbers, part.notes)
+    part.write(f"{root}/labels/{part.name}/{stem}.txt", b"".join(lines))
+    return len(lines)
 
 
 def _lines(

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from fegen.errors import FegenError
@@ -21,14 +22,14 @@ def write(parts: Sequence[Part], root: Path) -> None:
             "Generate it with --classes that share their keypoints, or export it as coco."
         )
     (names,) = schemes
-
-    def row(instance: Instance, _: Counter[str]) -> bytes:
-        if instance.keypoints is None:
-            return box(instance) + b" 0 0 0" * len(names)
-        places = fractions(instance.keypoints[:, :2], instance.image_size).split()
-        points = zip(places[::2], places[1::2], instance.keypoints[:, 2].tolist(), strict=True)
-        return box(instance) + b"".join(b" %b %b %d" % point for point in points)
-
-    labels = sorted(store.manifest.keypoints)
+    row, labels = partial(_row, len(names)), sorted(store.manifest.keypoints)
     flipped = list(mirrored_order(names))
     write_dataset(parts, root, row, labels, kpt_shape=[len(names), 3], flip_idx=flipped)
+
+
+def _row(count: int, instance: Instance, notes: Counter[str]) -> bytes:
+    if instance.keypoints is None:
+        return box(instance, notes) + b" 0 0 0" * count
+    places = fractions(instance.keypoints[:, :2], instance.image_size).split()
+    points = zip(places[::2], places[1::2], instance.keypoints[:, 2].tolist(), strict=True)
+    return box(instance, notes) + b"".join(b" %b %b %d" % point for point in points)

@@ -30,7 +30,7 @@ def outline(instance: Instance) -> tuple[np.ndarray, int]:
     crop = np.zeros((height, width), np.uint8)
     paint(crop, instance.runs, left, top, 1)
     contours, tree = cv2.findContours(crop, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    rings = [contour[:, 0] for contour in contours]
+    rings: list[np.ndarray] = [contour[:, 0] for contour in contours]
     parents = tree[0, :, 3].tolist()
     for hole, parent in enumerate(parents):
         if parent >= 0:

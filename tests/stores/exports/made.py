@@ -1,9 +1,12 @@
 """Small stores for the tests of exports and reports, each generated once a session."""
 
+import gc
 import json
+import os
 from functools import cache
 from pathlib import Path
 from tempfile import mkdtemp
+from unittest.mock import patch
 
 import numpy as np
 from click.testing import CliRunner
@@ -107,5 +110,7 @@ def generated(root, dataset=coco, options=""):
     out = Path(mkdtemp(dir=root)) / "store"
     camera = "" if "--camera" in options else "--camera gopro --size 128x96"
     common = f"{camera} --variants 3 --workers 1 --skip-bad {options}"
-    fegen("generate", _source(root, dataset), out, *common.split())
+    with patch.dict(os.environ):  # the command limits its process's threads
+        fegen("generate", _source(root, dataset), out, *common.split())
+    gc.unfreeze()
     return out

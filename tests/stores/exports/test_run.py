@@ -3,12 +3,14 @@
 import errno
 import json
 import os
+import pickle
 import shutil
 from pathlib import Path
 
 import pytest
 
 from fegen import FegenError, open_store
+from fegen.stores.exports import FORMATS, part
 from fegen.stores.exports.folder import STAGING
 from fegen.stores.exports.run import ExportSettings, export
 from tests.stores.exports.made import broken, classes, coco, fegen
@@ -99,11 +101,10 @@ def test_an_export_killed_at_any_step_is_unfinished_and_can_be_rerun(made, tmp_p
         """What a kill at this moment would leave."""
         snapshots.append(shutil.copytree(out, tmp_path / f"killed-{len(snapshots)}"))
 
-    calls = iter(range(1000))
     with monkeypatch.context() as patch:
         patch.setattr(Path, "rename", lambda *paths: (snapshot(), rename(*paths)))
-        export(made(), out, ExportSettings("yolo"), lambda _: next(calls) == 10 and snapshot())
-    assert len(snapshots) == 5
+        export(made(), out, ExportSettings("yolo"), snapshot)
+    assert len(snapshots) == 6
     assert [path.name for path in snapshots[0].iterdir()] == [STAGING]
     for killed in snapshots:
         assert not (killed / "export.json").exists()
@@ -112,8 +113,33 @@ def test_an_export_killed_at_any_step_is_unfinished_and_can_be_rerun(made, tmp_p
         assert contents(killed) == contents(out)
 
 
+def test_workers_change_nothing_and_pass_on_their_errors(store, tmp_path, monkeypatch):
+    one, two, three = (tmp_path / name for name in ("one", "two", "three"))
+    export(store, one, ExportSettings("coco", link="none"))
+    monkeypatch.setattr(part, "_TASK_PIXELS", 1)
+    monkeypatch.setattr(part, "_TASKS_A_WORKER", 1)
+    export(store, two, ExportSettings("coco", link="none", workers=2))
+    assert contents(one) == contents(two)
+    (store / IMAGE).write_bytes(b"damaged")
+    with pytest.raises(FegenError, match="checksum") as caught:
+        export(store, three, ExportSettings("coco", workers=2))
+    assert "RemoteTraceback" in repr(type(caught.value.__cause__))
+    assert not any(three.iterdir())
+
+
+@pytest.mark.parametrize("to", FORMATS)
+def test_every_format_can_be_sent_to_a_worker(made, out, monkeypatch, to):
+    def through_pickle(function, tasks, _):
+        for task in tasks:
+            yield pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(function))(task)))
+
+    monkeypatch.setattr(part, "ordered_map", through_pickle)
+    store = made(classes) if to == "imagefolder" else made()
+    assert sum(export(store, out, ExportSettings(to)).samples.values()) == len(open_store(store))
+
+
 def test_two_exports_cannot_share_a_folder(made, out):
-    def meanwhile(_):
+    def meanwhile(*_):
         with pytest.raises(FegenError, match="Another export"):
             export(made(), out, ExportSettings("coco"))
 
