@@ -20,8 +20,10 @@ from pipelines.segmentation.protocol import REAL, RECIPES, Cell, Protocol
 
 
 class Bench:
-    def __init__(self, protocol: Protocol, coco: Path, out: Path, real: Path | None):
-        self.protocol, self.coco, self.out = protocol, coco, out
+    def __init__(
+        self, protocol: Protocol, coco: Path, out: Path, real: Path | None, workers: int | None
+    ):
+        self.protocol, self.coco, self.out, self.workers = protocol, coco, out, workers
         self.frames = real and read_frames(real)
         self._stores: set[Path] = set()
 
@@ -37,6 +39,8 @@ class Bench:
         size = self._size(yaml.safe_load(config.read_text())["camera"])
         options: dict[str, Any] = {"config": config, "size": "{}x{}".format(*size)}
         options |= self.protocol.splits[split]
+        if self.workers:
+            options["workers"] = self.workers
         if recipe == "none":
             options["variants"] = 1
         command = [sys.executable, "-m", "fegen", "generate", str(self.coco), str(folder)]

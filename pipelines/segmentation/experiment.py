@@ -25,14 +25,17 @@ from pipelines.segmentation.tables import tables
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="The JSON file of real ceiling frames with rotated boxes. They are only scored.",
 )
+@click.option("--workers", type=click.IntRange(min=1), help="Of `fegen generate`.")
 @click.option("--tables", "only_tables", is_flag=True, help="Print what is done; train nothing.")
-def experiment(coco: Path, out: Path, protocol: str, real: Path | None, only_tables: bool) -> None:
+def experiment(
+    coco: Path, out: Path, protocol: str, real: Path | None, workers: int | None, only_tables: bool
+) -> None:
     """Train every arm on COCO, in the folder OUT.
 
     The same command resumes. Several copies of it, say one a GPU, share the runs between them.
     """
     try:
-        bench = Bench(read_protocol(protocol), coco, out, real)
+        bench = Bench(read_protocol(protocol), coco, out, real, workers)
         _claim(bench)
         if not only_tables:
             _run_all(bench)

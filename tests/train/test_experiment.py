@@ -70,7 +70,7 @@ def test_the_real_frames_are_read(real_data):
 
 def test_an_experiment_runs_resumes_and_keeps_its_splits_apart(tmp_path, one_thread):
     coco, out, protocol = make_coco(tmp_path / "coco"), tmp_path / "out", tmp_path / "tiny.yaml"
-    part = {"variants": 1, "workers": 1}
+    part = {"variants": 1}
     plan = {
         "comparisons": ["augmentation", "real"],
         "arms": ["similarity"],
@@ -86,7 +86,17 @@ def test_an_experiment_runs_resumes_and_keeps_its_splits_apart(tmp_path, one_thr
     protocol.write_text(yaml.safe_dump(plan))
 
     def run(*more):
-        arguments = coco, out, "--protocol", protocol, "--real", write_frames(tmp_path), *more
+        arguments = (
+            coco,
+            out,
+            "--protocol",
+            protocol,
+            "--real",
+            write_frames(tmp_path),
+            "--workers",
+            1,
+            *more,
+        )
         return CliRunner().invoke(experiment, list(map(str, arguments)), catch_exceptions=False)
 
     printed = run().stdout
