@@ -136,21 +136,22 @@ def store(_: Any, array: Any, index: Any, lanes: Lanes) -> Any:
     return types.void(array, types.intp, lanes), emit
 
 
-@intrinsic
-def gather(_: Any, address: Any, offsets: Lanes, dtype: Any) -> Any:
-    """The values at `address` plus each of `offsets`, which count bytes and are not negative."""
-    lanes = Lanes(dtype.instance_type, offsets.count)
+@intrinsic(prefer_literal=True)
+def gather(_: Any, address: Any, offsets: Any, index: Any, count: Any, dtype: Any) -> Any:
+    """The values at `address` plus each of `offsets[index : index + count]`, which count bytes."""
+    lanes = Lanes(dtype.instance_type, count.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         base = builder.inttoptr(args[0], cgutils.voidptr_t)
+        first = builder.gep(context.make_array(offsets)(context, builder, args[1]).data, [args[2]])
         vector = context.get_constant_null(lanes)
         for lane in map(_INT32, range(lanes.count)):
-            offset = builder.zext(builder.extract_element(args[1], lane), cgutils.intp_t)
+            offset = builder.zext(builder.load(builder.gep(first, [lane])), cgutils.intp_t)
             pointer = builder.bitcast(builder.gep(base, [offset]), vector.type.element.as_pointer())
             vector = builder.insert_element(vector, builder.load(pointer, align=1), lane)
         return vector
 
-    return lanes(types.intp, offsets, dtype), emit
+    return lanes(types.intp, offsets, types.intp, count, dtype), emit
 
 
 @intrinsic

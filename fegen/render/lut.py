@@ -37,6 +37,17 @@ def locate(h: Any, a: Any, b: Any) -> Any:
     return u, v, scale
 
 
+@inline
+def derivative(h: Any, a: float, b: float, da: float, db: float) -> Any:
+    """How the source position changes as the stereographic point moves by (da, db)."""
+    u, v, scale = locate(h, a, b)
+    dz = np.float32(-2) * (a * da + b * db)
+    dw = da * h[2][0] + db * h[2][1] + dz * h[2][2]
+    du = da * h[0][0] + db * h[0][1] + dz * h[0][2] - u * dw
+    dv = da * h[1][0] + db * h[1][1] + dz * h[1][2] - v * dw
+    return du * scale, dv * scale
+
+
 def lookup_table(rays: RayTable, homography: np.ndarray) -> np.ndarray:
     """(H, W, 2) float32 source pixels, as `cv2.remap` takes them; NaN where there is none.
 

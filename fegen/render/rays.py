@@ -9,6 +9,7 @@ from fegen.jit import kernel
 
 TILE = 8
 """The kernels work on squares of this many pixels a side; a row of one is a vector."""
+PIXELS = TILE * TILE
 
 # The columns of `RayTable.tiles`.
 CENTRE_X, CENTRE_Y, CENTRE_Z, RADIUS, A_BY_X, B_BY_X, A_BY_Y, B_BY_Y = range(8)
@@ -26,7 +27,7 @@ class RayTable:
         self.points = np.full((*grid, TILE, 2, TILE), np.nan, np.float32)
         """By tile row, tile column and pixel row: eight a, then eight b. NaN where unseen."""
         self.tiles = np.zeros((*grid, 8), np.float32)
-        """By tile: a ball around its unit rays, and the mean change of (a, b) from pixel to pixel."""
+        """By tile: a ball around its unit rays, and the mean step in (a, b) between pixels."""
         self.seen = np.zeros(grid, np.uint8)
         """By tile: how many of its pixels the lens sees."""
         rays = camera.rays(np.float32)

@@ -1,25 +1,27 @@
-"""Read eight pixels of a photograph at once, and choose how to average where it shrinks."""
+"""Bilinear reads of a photograph for one tile, in 16-bit fixed point.
 
-import math
+Each step is a short loop of its own over the tile. One long loop has the same instructions, but
+their chain of dependencies is longer than the processor can overlap.
+"""
+
 from typing import Any
 
-from numba import float32, int32, uint8, uint16, uint32, uint64
+import numpy as np
+from numba import uint8, uint16, uint32, uint64
 
 from fegen.jit import inline
-from fegen.render.rays import TILE
-from fegen.simd import cast, gather, shuffler, view, where
+from fegen.render.rays import PIXELS, TILE
+from fegen.simd import cast, gather, load, shuffler, store, view, where
 
 ONE = 256
 """Positions are fixed-point numbers with this many steps a pixel."""
 
-FULL_WEIGHT = 65535
+# The parts of a tile's scratch array, which has PIXELS 32-bit values for each.
+U, V, OFFSETS, WEIGHTS, SCRATCH = range(0, 5 * PIXELS, PIXELS)
 
-# An output pixel's footprint is averaged by a grid of bilinear taps on one level of a pyramid of
-# halved images. Lengths are in that level's pixels.
-_LONGEST_SIDE = 6.0
-_LONGEST_SHORT_SIDE = 3.0
-_SHORTEST_AVERAGED = 1.5
-_SIDE_A_TAP = 1.5
+_GROUP = 4
+"""Pixels blended at once. Each takes four 16-bit lanes: red, green, blue and a spare."""
+_GROUP_LANES, _ROW_LANES, _ROW_BYTES = 4 * _GROUP, 4 * TILE, 3 * TILE
 
 
 def _colours(first_byte: int) -> Any:
@@ -27,23 +29,26 @@ def _colours(first_byte: int) -> Any:
     pattern = (0, None, 1, None, 2, None, None, None)
     return shuffler(
         None if byte is None else 8 * pixel + first_byte + byte
-        for pixel in range(TILE)
+        for pixel in range(_GROUP)
         for byte in pattern
     )
 
 
 _top_left, _top_right, _bottom_left, _bottom_right = map(_colours, (0, 3, 2, 5))
-_each_channel = shuffler(2 * pixel for pixel in range(TILE) for _ in range(4))
+_low_halves, _high_halves = (
+    shuffler(2 * pixel + half for pixel in range(_GROUP) for _ in range(4)) for half in (0, 1)
+)
 _high_bytes = shuffler(8 * pixel + byte for pixel in range(TILE) for byte in (1, 3, 5))
 
 
 @inline
-def _split(position: Any, side: int) -> Any:
+def _split(position: Any, side: int, clamp: bool) -> Any:
     """The first of the two pixels around each position, and the second one's weight of ONE."""
+    if not clamp:
+        return position >> 8, position & (ONE - 1)
     position = where(position > 0, position, 0)
     position = where(position < (side - 1) * ONE, position, (side - 1) * ONE)
-    first = position >> 8
-    first = where(first < side - 2, first, side - 2)
+    first = where(position >> 8 < side - 2, position >> 8, side - 2)
     return first, position - (first << 8)
 
 
@@ -53,61 +58,49 @@ def _scaled(values: Any, weights: Any) -> Any:
 
 
 @inline
-def bilinear(address: int, width: int, height: int, u: Any, v: Any, weight: int) -> Any:
-    """Eight colours, times 256 and `weight` / 65536, in four 16-bit lanes each.
+def add_tap(
+    scratch: np.ndarray, level: Any, shift: Any, weight: int, clamp: bool, sums: np.ndarray
+) -> None:
+    """Add the colours at the tile's positions, moved by `shift`, times 256 and `weight` / 65536.
 
-    The RGB image at `address` is at least 2x2. Positions past its edge take the edge's colour.
+    `level` is the (number, address, width, height) of an RGB image of at least 2x2. With `clamp`,
+    positions past its edge take the edge's colour; without, there must be none.
     """
-    x, across = _split(u, width)
-    y, down = _split(v, height)
-    offsets = y * (3 * width) + (x + x + x)
-    # Each read takes 8 bytes for a pair's 6. The upper one runs 2 bytes over and the lower one
-    # starts 2 bytes early, so that neither leaves the image.
-    top = view(gather(address, offsets, uint64), uint8)
-    bottom = view(gather(address + 3 * width - 2, offsets, uint64), uint8)
-    right = _each_channel(view(across, uint16))
-    left = ONE - right
-    upper = view(_top_left(top), uint16) * left + view(_top_right(top), uint16) * right
-    lower = view(_bottom_left(bottom), uint16) * left + view(_bottom_right(bottom), uint16) * right
-    below = _each_channel(view((down * weight) >> 8, uint16))
-    return _scaled(upper, weight - below) + _scaled(lower, below)
+    number, address, width, height = level
+    for i in range(0, PIXELS, TILE):
+        x, right = _split((load(scratch, U + i, TILE) >> number) + shift[0], width, clamp)
+        y, below = _split((load(scratch, V + i, TILE) >> number) + shift[1], height, clamp)
+        store(scratch, OFFSETS + i, y * (3 * width) + (x + x + x))
+        store(scratch, WEIGHTS + i, right | ((below * weight) >> 8 << 16))
+    for i in range(0, PIXELS, _GROUP):
+        # Each read takes 8 bytes for a pair's 6. The upper one runs 2 bytes over and the lower one
+        # starts 2 bytes early, so that neither leaves the image.
+        top = view(gather(address, scratch, OFFSETS + i, _GROUP, uint64), uint8)
+        bottom = view(gather(address + 3 * width - 2, scratch, OFFSETS + i, _GROUP, uint64), uint8)
+        weights = view(load(scratch, WEIGHTS + i, _GROUP), uint16)
+        across, down = _low_halves(weights), _high_halves(weights)
+        upper = view(_top_left(top), uint16) * (ONE - across)
+        upper = upper + view(_top_right(top), uint16) * across
+        lower = view(_bottom_left(bottom), uint16) * (ONE - across)
+        lower = lower + view(_bottom_right(bottom), uint16) * across
+        colours = _scaled(upper, weight - down) + _scaled(lower, down)
+        store(sums, 4 * i, load(sums, 4 * i, _GROUP_LANES) + colours)
 
 
 @inline
-def rgb_bytes(colours: Any, wanted: Any) -> Any:
-    """A sum of `bilinear` results as 24 rounded bytes; black where not `wanted`."""
-    return _high_bytes(view(where(wanted, view(colours + 128, uint64), 0), uint8))
+def write_colours(
+    sums: np.ndarray, scratch: np.ndarray, whole: bool, image: np.ndarray, corner: int, stride: int
+) -> None:
+    """Round the sums into the tile whose first pixel is number `corner`, and zero them again.
 
-
-@inline
-def fixed(position: Any, level: int) -> Any:
-    """Positions from the photograph's corner, as fixed-point pixel centres of a pyramid level."""
-    return cast(position * (float32(ONE) / float32(1 << level)) + (0.5 - ONE / 2), int32)
-
-
-@inline
-def _taps(du: float, dv: float, side: float, shrink: float) -> tuple[int, int, int]:
-    """How many taps go along one side (du, dv) of a footprint, and their fixed-point spacing."""
-    # 12 x the variance that the taps must add, for the blur to equal that of a box of this side
-    # over the full-size image. A pyramid level and its bilinear read already bring some.
-    length = side * shrink
-    lacking = length * length - float32(3) * (float32(1) - shrink * shrink)
-    if lacking < float32(_SHORTEST_AVERAGED**2):
-        return 1, 0, 0
-    count = 2 + (length > 2 * _SIDE_A_TAP) + (length > 3 * _SIDE_A_TAP)
-    spacing = float32(ONE) * math.sqrt(lacking / float32(count * count - 1)) / side
-    return count, int(du * spacing), int(dv * spacing)
-
-
-@inline
-def footprint(u_by_x: float, v_by_x: float, u_by_y: float, v_by_y: float, levels: int) -> Any:
-    """The pyramid level, and the taps across and down, for the map's derivatives at a pixel."""
-    across, down = u_by_x * u_by_x + v_by_x * v_by_x, u_by_y * u_by_y + v_by_y * v_by_y
-    if not max(across, down) >= float32(_SHORTEST_AVERAGED**2):
-        return 0, (1, 0, 0), (1, 0, 0)
-    across, down = math.sqrt(across), math.sqrt(down)
-    excess = max(max(across, down) / _LONGEST_SIDE, min(across, down) / _LONGEST_SHORT_SIDE)
-    level, shrink = 0, float32(1)
-    while excess * shrink > 1 and level < levels - 1:
-        level, shrink = level + 1, shrink * float32(0.5)
-    return level, _taps(u_by_x, v_by_x, across, shrink), _taps(u_by_y, v_by_y, down, shrink)
+    Unless the tile is drawn `whole`, pixels whose U is negative keep their colour.
+    """
+    for j in range(TILE):
+        out = 3 * (corner + j * stride)
+        total = load(sums, j * _ROW_LANES, _ROW_LANES)
+        store(sums, j * _ROW_LANES, total & 0)
+        if whole:
+            store(image, out, _high_bytes(view(total + 128, uint8)))
+        else:
+            kept = where(load(scratch, U + j * TILE, TILE) >= 0, view(total + 128, uint64), 0)
+            store(image, out, load(image, out, _ROW_BYTES) | _high_bytes(view(kept, uint8)))

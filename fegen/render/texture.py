@@ -11,6 +11,10 @@ from fegen.errors import BadRecord
 from fegen.jit import kernel
 from fegen.photograph import IGNORED, MAX_REGIONS, Photograph
 
+# The kernels hold positions in float32, and byte offsets in int32.
+_LONGEST_SIDE = 100_000
+_MOST_PIXELS = 500_000_000
+
 
 class Texture:
     """The kernels read through bare addresses, so this checks the arrays and keeps them alive."""
@@ -19,13 +23,17 @@ class Texture:
         self.photograph = photograph
         height, width = photograph.image.shape[:2]
         self.size = width, height
+        if not (0 < width * height <= _MOST_PIXELS and max(self.size) <= _LONGEST_SIDE):
+            raise BadRecord(
+                f"image {photograph.source_id} is {width}x{height}; the limits are "
+                f"{_LONGEST_SIDE:,} pixels a side and {_MOST_PIXELS:,} in all. Scale it down."
+            )
         regions = photograph.regions
         if not regions.flags.forc:
             regions = np.ascontiguousarray(regions)
         if (
             photograph.image.shape != (*regions.shape, 3)
             or (photograph.image.dtype, regions.dtype) != (np.uint8, np.uint16)
-            or not 0 < regions.size < 2**31 // 3
             or not regions.max() < len(photograph.region_class) <= MAX_REGIONS
         ):
             raise BadRecord(f"image {photograph.source_id}: its labels do not fit its pixels.")

@@ -7,44 +7,81 @@ import numpy as np
 from numba import int32, uint16
 
 from fegen.jit import inline, kernel
-from fegen.render.lut import locate, rows_of
-from fegen.render.rays import A_BY_X, A_BY_Y, B_BY_X, B_BY_Y, RADIUS, TILE
-from fegen.render.sampling import FULL_WEIGHT, bilinear, fixed, footprint, rgb_bytes
+from fegen.render.footprint import SINGLE_TAP, footprint
+from fegen.render.lut import derivative, locate, rows_of
+from fegen.render.rays import A_BY_X, A_BY_Y, B_BY_X, B_BY_Y, PIXELS, RADIUS, TILE
+from fegen.render.sampling import OFFSETS, ONE, SCRATCH, U, V, add_tap, write_colours
 from fegen.simd import bits, cast, count_bits, gather, load, lowest_bit, store, where
 
-_MIDDLE = TILE * TILE // 2 + TILE // 2
-_ROW_BYTES = 3 * TILE
+_MIDDLE = PIXELS // 2 + TILE // 2
+_MARGIN = 8
+"""A tile that lies this many source pixels inside the photograph needs no test by pixel."""
 
 
 @inline
-def _unit(x: float, y: float, z: float) -> Any:
-    scale = np.float32(1) / np.float32(math.sqrt(x * x + y * y + z * z))
-    return x * scale, y * scale, z * scale
+def _edge_normals(h: np.ndarray, width: int, height: int) -> Any:
+    """Lanes of x, y and z: the inward unit normals of planes through the camera.
+
+    Four hold the photograph's edges, and four the edges of its margin.
+    """
+    normals = np.empty((3, 8), np.float32)
+    for i in range(8):
+        axis, far, inset = i & 1, i >> 1 & 1, _MARGIN * (i >> 2)
+        edge = (height if axis else width) - inset if far else inset
+        x, y, z = (
+            h[axis, 0] - edge * h[2, 0],
+            h[axis, 1] - edge * h[2, 1],
+            h[axis, 2] - edge * h[2, 2],
+        )
+        scale = (1 - 2 * far) / math.sqrt(x * x + y * y + z * z)
+        normals[0, i], normals[1, i], normals[2, i] = x * scale, y * scale, z * scale
+    return load(normals, 0, 8), load(normals, 8, 8), load(normals, 16, 8)
 
 
 @inline
-def _edge_normals(h: np.ndarray, axis: int, side: int) -> Any:
-    """The inward normals of the planes through the camera and two opposite edges."""
-    far = np.float32(side)
-    return _unit(h[axis, 0], h[axis, 1], h[axis, 2]), _unit(
-        far * h[2, 0] - h[axis, 0], far * h[2, 1] - h[axis, 1], far * h[2, 2] - h[axis, 2]
-    )
+def _look_up(
+    h: Any,
+    points: np.ndarray,
+    tile: int,
+    source: Any,
+    whole: bool,
+    regions: np.ndarray,
+    corner: int,
+    scratch: np.ndarray,
+) -> int:
+    """Put the tile's look-up table in `scratch`, and return a bit for each pixel to draw.
+
+    U is -1 in the others. OFFSETS gets the place of each pixel's nearest region.
+    """
+    width, height, _, x_step, y_step = source
+    covered = -1 if whole else 0
+    for j in range(TILE):
+        at = (tile * TILE + j) * 2 * TILE
+        u, v, scale = locate(h, load(points, at, TILE), load(points, at + TILE, TILE))
+        if whole:
+            x, y = cast(u * ONE + 0.5, int32), cast(v * ONE + 0.5, int32)
+        else:
+            wanted = (scale > 0) & (u >= 0) & (u < width) & (v >= 0) & (v < height)
+            wanted = wanted & (load(regions, corner + j * regions.shape[1], TILE) == 0)
+            covered |= bits(wanted) << (j * TILE)
+            u, v = where(wanted, u, 0), where(wanted, v, 0)
+            x, y = where(wanted, cast(u * ONE + 0.5, int32), -1), cast(v * ONE + 0.5, int32)
+        store(scratch, U + j * TILE, x)
+        store(scratch, V + j * TILE, y)
+        store(scratch, OFFSETS + j * TILE, cast(u, int32) * x_step + cast(v, int32) * y_step)
+    return covered
 
 
 @inline
-def _height_over(normal: Any, tiles: np.ndarray, tile: int) -> float:
-    return normal[0] * tiles[tile, 0] + normal[1] * tiles[tile, 1] + normal[2] * tiles[tile, 2]
-
-
-@inline
-def _derivative(h: Any, a: float, b: float, da: float, db: float) -> Any:
-    """How the source position changes as the stereographic point moves by (da, db)."""
-    u, v, scale = locate(h, a, b)
-    dz = np.float32(-2) * (a * da + b * db)
-    dw = da * h[2][0] + db * h[2][1] + dz * h[2][2]
-    du = da * h[0][0] + db * h[0][1] + dz * h[0][2] - u * dw
-    dv = da * h[1][0] + db * h[1][1] + dz * h[1][2] - v * dw
-    return du * scale, dv * scale
+def _write_regions(
+    scratch: np.ndarray, address: int, first: int, whole: bool, regions: np.ndarray, corner: int
+) -> None:
+    for j in range(TILE):
+        out = corner + j * regions.shape[1]
+        drawn = gather(address, scratch, OFFSETS + j * TILE, TILE, uint16) + first
+        if not whole:
+            drawn = where(load(scratch, U + j * TILE, TILE) >= 0, drawn, load(regions, out, TILE))
+        store(regions, out, drawn)
 
 
 @kernel
@@ -66,72 +103,46 @@ def warp(
     black in `image` and 0 in `regions`; `empty` counts them by tile. The photograph's region r is
     drawn as `first_region` + r.
     """
-    width, height, labels, label_x_step, label_y_step = source
     h = rows_of(homography)
-    left, right = _edge_normals(homography, 0, width)
-    top, bottom = _edge_normals(homography, 1, height)
-    tiles, points = tiles.reshape(-1, tiles.shape[2]), points.reshape(-1)
-    lut = np.empty(2 * TILE * TILE, np.float32)
+    normal_x, normal_y, normal_z = _edge_normals(homography, source[0], source[1])
+    scratch, sums = np.empty(SCRATCH, np.int32), np.zeros(4 * PIXELS, np.uint16)
     drawn = 0
     for row in range(empty.shape[0]):
         for column in range(empty.shape[1]):
-            tile = row * empty.shape[1] + column
-            inside = min(
-                min(_height_over(left, tiles, tile), _height_over(right, tiles, tile)),
-                min(_height_over(top, tiles, tile), _height_over(bottom, tiles, tile)),
-            )
-            if empty[row, column] == 0 or inside < -tiles[tile, RADIUS]:
+            heights = normal_x * tiles[row, column, 0] + normal_y * tiles[row, column, 1]
+            heights = heights + normal_z * tiles[row, column, 2]
+            radius = tiles[row, column, RADIUS]
+            if bits(heights < -radius) & 15 or empty[row, column] == 0:
                 continue
-
-            # The tile's look-up table, with u = -1 in each pixel that is not to be drawn.
-            corner = row * TILE * regions.shape[1] + column * TILE
-            covered = 0
-            for j in range(TILE):
-                at, out = (tile * TILE + j) * 2 * TILE, corner + j * regions.shape[1]
-                u, v, scale = locate(h, load(points, at, TILE), load(points, at + TILE, TILE))
-                before = load(regions, out, TILE)
-                wanted = (scale > 0) & (u >= 0) & (u < width) & (v >= 0) & (v < height)
-                wanted = wanted & (before == 0)
-                u, v = where(wanted, u, 0), where(wanted, v, 0)
-                nearest = cast(u, int32) * label_x_step + cast(v, int32) * label_y_step
-                after = gather(labels, nearest, uint16) + first_region
-                store(regions, out, where(wanted, after, before))
-                store(lut, 2 * j * TILE, where(wanted, u, -1))
-                store(lut, (2 * j + 1) * TILE, v)
-                covered |= bits(wanted) << (j * TILE)
+            whole = bits(heights > radius) == 255 and empty[row, column] == PIXELS
+            tile, corner = row * empty.shape[1] + column, (row * regions.shape[1] + column) * TILE
+            covered = _look_up(h, points, tile, source, whole, regions, corner, scratch)
             if covered == 0:
                 continue
             drawn += count_bits(covered)
             empty[row, column] -= count_bits(covered)
+            _write_regions(scratch, source[2], first_region, whole, regions, corner)
 
-            level, across, down = 0, (1, 0, 0), (1, 0, 0)
+            number, across, down = 0, SINGLE_TAP, SINGLE_TAP
             if average:
-                pixel = _MIDDLE if covered >> _MIDDLE & 1 else lowest_bit(covered)
-                at = (tile * TILE + pixel // TILE) * 2 * TILE + pixel % TILE
-                a, b = points[at], points[at + TILE]
-                by_x = _derivative(h, a, b, tiles[tile, A_BY_X], tiles[tile, B_BY_X])
-                by_y = _derivative(h, a, b, tiles[tile, A_BY_Y], tiles[tile, B_BY_Y])
-                level, across, down = footprint(by_x[0], by_x[1], by_y[0], by_y[1], len(levels))
-            address, level_width, level_height = (
-                levels[level, 0],
-                levels[level, 1],
-                levels[level, 2],
-            )
-            weight = FULL_WEIGHT // np.uint32(across[0] * down[0])
-            first_u = -((across[0] - 1) * across[1] + (down[0] - 1) * down[1]) >> 1
-            first_v = -((across[0] - 1) * across[2] + (down[0] - 1) * down[2]) >> 1
-
-            for j in range(TILE):
-                u, v = load(lut, 2 * j * TILE, TILE), load(lut, (2 * j + 1) * TILE, TILE)
-                x, y = fixed(u, level) + first_u, fixed(v, level) + first_v
-                total = bilinear(address, level_width, level_height, x, y, weight)
-                for m in range(down[0]):
-                    for n in range(m == 0, across[0]):
-                        tap_x = x + (n * across[1] + m * down[1])
-                        tap_y = y + (n * across[2] + m * down[2])
-                        total = total + bilinear(
-                            address, level_width, level_height, tap_x, tap_y, weight
-                        )
-                out = 3 * (corner + j * regions.shape[1])
-                store(image, out, load(image, out, _ROW_BYTES) | rgb_bytes(total, u >= 0))
+                j, i = divmod(_MIDDLE if covered >> _MIDDLE & 1 else lowest_bit(covered), TILE)
+                a, b = points[row, column, j, 0, i], points[row, column, j, 1, i]
+                number, across, down = footprint(
+                    derivative(h, a, b, tiles[row, column, A_BY_X], tiles[row, column, B_BY_X]),
+                    derivative(h, a, b, tiles[row, column, A_BY_Y], tiles[row, column, B_BY_Y]),
+                    len(levels),
+                )
+            level = (number, levels[number, 0], levels[number, 1], levels[number, 2])
+            # Up to three taps each way stay well within the margin.
+            clamp = not whole or number > 0 or across[0] > 3 or down[0] > 3
+            # From the first tap to the last is twice the way from the centre to either; and a
+            # pixel's centre is half a pixel from its corner.
+            u = -((across[0] - 1) * across[1] + (down[0] - 1) * down[1] + ONE) >> 1
+            v = -((across[0] - 1) * across[2] + (down[0] - 1) * down[2] + ONE) >> 1
+            weight = 65535 // np.uint32(across[0] * down[0])
+            for m in range(down[0]):
+                for n in range(across[0]):
+                    shift = (u + n * across[1] + m * down[1], v + n * across[2] + m * down[2])
+                    add_tap(scratch, level, shift, weight, clamp, sums)
+            write_colours(sums, scratch, whole, image, corner, regions.shape[1])
     return drawn
