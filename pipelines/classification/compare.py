@@ -82,7 +82,7 @@ def generate(folders: Path, out: Path, recipe: Path, classes: Path | None) -> No
     for name, options in STORES.items():
         command = [sys.executable, "-m", "fegen", "generate", folders, out / "stores" / name]
         command += ["--config", recipe, *options, *(("--classes", classes) if classes else ())]
-        if subprocess.run(command, stdout=sys.__stderr__, check=False).returncode:
+        if subprocess.run([*map(str, command)], stdout=sys.__stderr__, check=False).returncode:
             raise FegenError(f"{name} was not generated; the reason is above.")
 
 

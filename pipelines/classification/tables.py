@@ -50,7 +50,7 @@ def _svm_tables(cells: Cells) -> Iterator[str]:
 
 def _grid(cells: Cells, figure: Callable[[str, Result], str], published: list[str]) -> str:
     paper = dict(zip(_PAPER_CELLS, published, strict=True))
-    counts, sizes = (sorted({key[axis] for key in cells}) for axis in (1, 2))
+    counts, sizes = sorted({key[1] for key in cells}), sorted({key[2] for key in cells})
 
     def text(features: str, count: int, size: int) -> str:
         ours = figure(features, cells[features, count, size])
