@@ -147,7 +147,7 @@ def heat_map(survey: Survey, counts: np.ndarray) -> tuple[Image.Image, float]:
             (min(int(x), size[0] - 18), row),
             text,
             INK,
-            font(text, 17),
+            font(text, 22),
             "mm",
             stroke_width=2,
             stroke_fill=PAPER,

@@ -9,10 +9,12 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import psutil
 from pycocotools import mask as coco_mask
 
 from fegen import open_store
@@ -21,13 +23,16 @@ from tests.datasets import make_coco
 
 
 def fegen(*arguments):
-    """Seconds, CPU seconds and peak megabytes of one command; None if it fails."""
-    start = time.perf_counter()
+    """One command's seconds, and the peak megabytes of all its processes; None if it fails."""
+    start, peak = time.perf_counter(), 0
     command = [sys.executable, "-m", "fegen", *map(str, arguments)]
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    costs = time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes
-    return None if status else costs
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            tree = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(each.memory_info().rss for each in tree))
+        time.sleep(0.1)
+    return None if process.returncode else (time.perf_counter() - start, peak / 1e6)
 
 
 def plain_script(path, out):
@@ -49,7 +54,7 @@ def compare(store, scratch):
     times = {}
     for to in FORMATS:
         if costs := fegen("export", store, scratch / to, "--to", to):
-            times[to], _, megabytes = costs
+            times[to], megabytes = costs
             print(
                 f"{to:12}{times[to]:6.1f} s{samples / times[to]:8,.0f} samples/s{megabytes:6.0f} MB"
             )
@@ -59,13 +64,13 @@ def compare(store, scratch):
 
 
 def million(scratch):
-    source = make_coco(scratch / "source", images=480, objects=100)
+    source = make_coco(scratch / "source", images=240, objects=200)
     store = scratch / "store"
     assert fegen("generate", source, store, "--camera", "gopro", "--size", "320x240")
-    _, cpu, megabytes = fegen("export", store, scratch / "coco", "--to", "coco")
+    seconds, megabytes = fegen("export", store, scratch / "coco", "--to", "coco")
     written = json.loads((scratch / "coco" / "export.json").read_text())["written"]
     count = written["annotations in instances.json"]
-    print(f"{count:,} annotations: {cpu:.0f} s of CPU, {megabytes:.0f} MB at the peak")
+    print(f"{count:,} annotations: {seconds:.0f} s, {megabytes:.0f} MB at the peak")
 
 
 if __name__ == "__main__":
