@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike
 
 from fegen.cameras import Camera, load_camera
 from fegen.errors import FegenError
+from fegen.mounts import MOUNTS
 from fegen.photograph import IGNORED, Annotation, Photograph, SourceId
 from fegen.regions import Mask, labelled_photograph
 from fegen.render.renderer import Renderer
-from fegen.render.settings import MOUNTS, RenderSettings
+from fegen.render.settings import RenderSettings
 from fegen.render.texture import Texture
 from fegen.sample import Sample
 from fegen.sources.keypoints import mirrored_order

@@ -12,11 +12,11 @@ from fegen.cameras.mask import Mask
 from fegen.cameras.models import lens_model
 from fegen.cameras.values import entry, image_size, number
 from fegen.errors import FegenError
+from fegen.mounts import MOUNTS
 
 VERSION_KEY = "fegen_camera"
 VERSION = 1
 
-_MOUNTS = {"level": 0.0, "ceiling": 90.0}
 _OPTIONAL = ("skew", "shear", "max_angle", "circle")
 _KEYS = (
     *(VERSION_KEY, "name", "description", "source", "size", "model", "parameters"),
@@ -42,7 +42,7 @@ def to_document(camera: Camera) -> dict[str, Any]:
     for key in _OPTIONAL:
         if value := getattr(camera, key):
             document[key] = _plain(value)
-    document["mount"] = {pitch: name for name, pitch in _MOUNTS.items()}.get(
+    document["mount"] = {pitch: name for name, pitch in MOUNTS.items()}.get(
         camera.pitch, camera.pitch
     )
     if camera.mask:
@@ -95,8 +95,8 @@ def _refuse_others(given: Iterable[Any], known: Iterable[str], owner: str) -> No
 
 
 def _pitch(mount: Any) -> float:
-    if isinstance(mount, str) and mount.lower() in _MOUNTS:
-        return _MOUNTS[mount.lower()]
+    if isinstance(mount, str) and mount.lower() in MOUNTS:
+        return MOUNTS[mount.lower()]
     return number(mount, "mount, unless it is level or ceiling,")
 
 

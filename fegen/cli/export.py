@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from fegen.jobs.process import usable_cores
+from fegen.machine import usable_cores
 from fegen.stores.exports import FORMATS, LINKS
 
 _WORKERS = 4  # at some 200 MB each, an export stays under 1 GB

@@ -25,7 +25,7 @@ def generate(**options: Any) -> None:
       fegen generate coco/ out/ --camera gopro
     """
     from fegen.jobs import generate as job
-    from fegen.jobs.process import Stopped, stopping_on_signals
+    from fegen.jobs.signals import Stopped, stopping_on_signals
 
     options["cameras"] = _filled(CameraSettings, options)
     options["reading"] = _filled(SourceSettings, options)

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from fegen.render.settings import MOUNTS
+from fegen.mounts import MOUNTS
 
 
 def _finite(text: str) -> float:

@@ -18,8 +18,8 @@ from dask.utils import parse_timedelta
 
 from fegen.errors import FegenError
 from fegen.jobs.dask_config import DASK_CONFIG, LOOPBACK
-from fegen.jobs.process import ONE_THREAD
 from fegen.jobs.settings import RunSettings
+from fegen.machine import ONE_THREAD
 
 _CORES = 8
 _LISTS = ("job_extra_directives", "job_script_prologue", "job_directives_skip", "worker_extra_args")

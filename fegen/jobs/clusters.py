@@ -1,5 +1,7 @@
 """Reach Dask workers: on this machine, behind a running scheduler, or through a batch system."""
 
+import asyncio
+import json
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -7,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import dask
-from distributed import Client, LocalCluster, Security
+from distributed import Client, LocalCluster, Security, comm
 
 from fegen.errors import FegenError
 from fegen.jobs.dask_config import DASK_CONFIG, LOOPBACK
@@ -58,11 +60,20 @@ def connect(
 
 
 def _existing(address: str) -> Client:
-    where = {"scheduler_file" if address.endswith(".json") else "address": address}
     try:
-        return Client(**where, set_as_default=False, timeout=10)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        # Given a scheduler file that is missing, Dask would wait for it without end.
+        is_file = address.endswith(".json")
+        where = json.loads(Path(address).read_bytes())["address"] if is_file else address
+        asyncio.run(_knock(where))
+        return Client(where, set_as_default=False)
+    except (OSError, ValueError, TypeError, KeyError, RuntimeError) as error:
         raise FegenError(
             f"Cannot reach a Dask scheduler at {address}: {error}. Give the address that "
             "`dask scheduler` printed, such as tcp://HOST:8786."
         ) from error
+
+
+async def _knock(address: str) -> None:
+    """A Client that fails to connect hangs again as it is collected, so ask without one first."""
+    connection = await comm.connect(address, 10, **Security().get_connection_args("client"))
+    await connection.close()

@@ -13,11 +13,11 @@ from fegen.jobs import messages, resume, staging, store
 from fegen.jobs.estimate import audit, check_room, estimate
 from fegen.jobs.local import LocalWorkers
 from fegen.jobs.plan import Slot, make_plan, read_source
-from fegen.jobs.process import keep_freed_memory, usable_cores
 from fegen.jobs.progress import progress, say
 from fegen.jobs.settings import JobSettings, RunSettings
 from fegen.jobs.shard import run_shard
 from fegen.jobs.wording import count
+from fegen.machine import keep_freed_memory, usable_cores
 from fegen.stores.manifest import Manifest
 
 _BATCH_WORKERS = 32

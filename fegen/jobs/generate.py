@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
 from fegen.jobs.local import LocalWorkers
-from fegen.jobs.process import ONE_THREAD
 from fegen.jobs.settings import JobSettings, RunSettings
+from fegen.machine import ONE_THREAD
 
 
 def generate(settings: JobSettings, run: RunSettings) -> None:

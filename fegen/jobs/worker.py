@@ -11,7 +11,7 @@ from xxhash import xxh3_64
 
 import fegen
 from fegen.errors import FegenError
-from fegen.jobs.process import keep_freed_memory
+from fegen.machine import keep_freed_memory
 
 _thread = threading.local()
 

@@ -10,7 +10,6 @@ Range = tuple[float, float]
 
 AUGMENTS = ("fisheye", "similarity", "none")
 INTERPOLATIONS = ("area", "bilinear")
-MOUNTS = {"level": 0.0, "ceiling": 90.0}
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from fegen.errors import FegenError
+from fegen.machine import keep_freed_memory
 from fegen.train.networks import Network
 
 
@@ -25,6 +26,7 @@ class Device:
             raise FegenError(f"--device {name} is not auto, cpu, cuda or cuda:N")
         where = torch.device(name)
         if where.type == "cpu":
+            keep_freed_memory(1000 << 20)  # faulting activations in takes a quarter of a step
             return cls(where, torch.bfloat16 if mixed else None)
         if (where.index or 0) >= (found := torch.cuda.device_count()):
             raise FegenError(f"--device {name}: PyTorch finds {found} CUDA devices here.")

@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import psutil
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -14,6 +13,7 @@ from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from fegen.errors import FegenError
+from fegen.machine import usable_cores
 from fegen.stores.reader import Store
 from fegen.train import checkpoints, classification, segmentation
 from fegen.train.data import IGNORED, Draws, class_weights
@@ -106,9 +106,7 @@ class Training:
     def _batches(self, first: int) -> Iterator[tuple[Tensor, Tensor]]:
         workers = self.runtime.workers
         if workers is None:
-            process = psutil.Process()
-            cores = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else 2
-            workers = min(8, cores - 1) if self.device.cuda else 0
+            workers = min(8, usable_cores() - 1) if self.device.cuda else 0
         yield from DataLoader(
             Draws(self.store, self.settings),
             self.batch,

@@ -6,33 +6,17 @@ python -m tests.benchmarks.export            generates a million annotations, an
 
 import json
 import os
-import subprocess
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import psutil
 from pycocotools import mask as coco_mask
 
 from fegen import open_store
-from fegen.stores.exports import FORMATS
+from tests.benchmarks.processes import fegen_command, watch
 from tests.datasets import make_coco
-
-
-def fegen(*arguments):
-    """One command's seconds, and the peak megabytes of all its processes; None if it fails."""
-    start, peak = time.perf_counter(), 0
-    command = [sys.executable, "-m", "fegen", *map(str, arguments)]
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            tree = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(each.memory_info().rss for each in tree))
-        time.sleep(0.1)
-    return None if process.returncode else (time.perf_counter() - start, peak / 1e6)
 
 
 def plain_script(path, out):
@@ -52,13 +36,11 @@ def plain_script(path, out):
 def compare(store, scratch):
     samples = len(open_store(store))
     times = {}
-    for to in FORMATS:
-        if costs := fegen("export", store, scratch / to, "--to", to):
-            times[to], megabytes = costs
-            print(
-                f"{to:12}{times[to]:6.1f} s{samples / times[to]:8,.0f} samples/s{megabytes:6.0f} MB"
-            )
-    if "coco" in times and open_store(store).layout.format != "zarr":
+    for to in ("coco", "yolo", "yolo-seg", "yolo-obb", "yolo-pose", "webdataset"):
+        export = watch(fegen_command("export", store, scratch / to, "--to", to), 0.1)
+        times[to] = export.seconds
+        print(f"| {to} | {export.seconds:.1f} s | {samples / export.seconds:,.0f} samples/s |")
+    if open_store(store).layout.format != "zarr":
         seconds = plain_script(store, scratch)
         print(f"pycocotools script: {seconds:.1f} s, {seconds / times['coco']:.1f}x coco's time")
 
@@ -66,11 +48,11 @@ def compare(store, scratch):
 def million(scratch):
     source = make_coco(scratch / "source", images=240, objects=200)
     store = scratch / "store"
-    assert fegen("generate", source, store, "--camera", "gopro", "--size", "320x240")
-    seconds, megabytes = fegen("export", store, scratch / "coco", "--to", "coco")
+    watch(fegen_command("generate", source, store, "--camera", "gopro", "--size", "320x240"))
+    export = watch(fegen_command("export", store, scratch / "coco", "--to", "coco"), 0.1)
     written = json.loads((scratch / "coco" / "export.json").read_text())["written"]
     count = written["annotations in instances.json"]
-    print(f"{count:,} annotations: {seconds:.0f} s, {megabytes:.0f} MB at the peak")
+    print(f"{count:,} annotations: {export.seconds:.0f} s, {export.peak(sum):.0f} MB at the peak")
 
 
 if __name__ == "__main__":

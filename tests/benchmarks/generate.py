@@ -9,40 +9,27 @@ import argparse
 import json
 import os
 import pickle
-import select
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
-from contextlib import suppress
 from pathlib import Path
-
-import psutil
 
 import fegen
 from fegen.sources import SourceSettings, open_source
+from tests.benchmarks.processes import fegen_command, watch
 
-
-def timed(command):
-    """Seconds, and the most memory in MB that any one of the command's processes was seen with."""
-    os.sync()
-    start, peak = time.perf_counter(), 0
-    process = subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    )
-    ended = os.pidfd_open(process.pid)
-    while not select.select([ended], [], [], 0.5)[0]:
-        with suppress(psutil.Error):
-            parent = psutil.Process(process.pid)
-            peak = max(peak, *(p.memory_info().rss for p in [parent, *parent.children(True)]))
-    seconds = time.perf_counter() - start
-    os.close(ended)
-    if process.wait():
-        sys.exit(f"{command} failed:\n{process.stderr.read().decode()}")
-    return seconds, peak / 1e6
+# Every library that would otherwise use AVX-512.
+AVX2 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "OPENCV_CPU_DISABLE": "AVX512-SKX",
+    "OPENCV_IPP": "avx2",
+    "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX512F,-AVX512VL,-AVX512BW",
+}
 
 
 def script_job(store, folder):
@@ -73,18 +60,18 @@ def script_job(store, folder):
 def compare(args, format, scratch):
     out, job = scratch / "out", scratch / "job.pickle"
     workers = len(os.sched_getaffinity(0))
-    ours = [sys.executable, "-m", "fegen", "generate", args.coco, out, "--camera", args.camera]
+    ours = fegen_command("generate", args.coco, out, "--camera", args.camera)
     ours += ["--labels", "semantic", "--format", format, *args.options]
     script = [sys.executable, Path(__file__).with_name("opencv_script.py"), job, out, format]
     seconds, megabytes, samples, peak = defaultdict(list), {}, {}, 0
     for limit in [2, *[2, args.limit] * args.repeats]:  # the first run warms the caches
         for name, command in ("fegen", [*ours, "--limit", limit]), ("script", [*script, workers]):
-            taken, memory = timed(command)
-            seconds[name, limit].append(taken)
+            watched = watch(command, environment=AVX2 if args.avx2 else None)
+            seconds[name, limit].append(watched.seconds)
             megabytes[name] = sum(p.stat().st_size for p in out.rglob("*") if p.is_file()) / 1e6
             if name == "fegen":
                 store = fegen.open_store(out)
-                samples[limit], peak = len(store), max(peak, memory)
+                samples[limit], peak = len(store), max(peak, watched.peak())
                 job.write_bytes(pickle.dumps(script_job(store, args.coco)))
             shutil.rmtree(out)
     median = {key: statistics.median(each[-args.repeats :]) for key, each in seconds.items()}
@@ -108,6 +95,7 @@ def main():
     parser.add_argument("--formats", default="png,jpg,zarr")
     parser.add_argument("--limit", type=int, default=200)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--avx2", action="store_true", help="keep both sides off AVX-512")
     args, options = parser.parse_known_args()
     args.options = [option for option in options if option != "--"]
     print("| format | fegen, variants/s | script | ratio | bytes | two-image job | process |")

@@ -13,8 +13,8 @@ from distributed import Client
 import fegen
 from fegen.errors import FegenError
 from fegen.jobs.batch import job_options, walltime_seconds
-from fegen.jobs.process import usable_cores
 from fegen.jobs.settings import RunSettings
+from fegen.machine import usable_cores
 from tests.jobs.running import (
     TINY,
     command,
@@ -118,14 +118,15 @@ def test_a_scheduler_that_is_not_there(source, out, tmp_path):
 
 
 def test_the_local_cluster_listens_on_loopback_and_admits_no_stranger(job, out):
-    with started(command(*job.arguments(out, "--workers", 2))) as process:
+    endless = job.arguments(out, "--workers", 2, "--variants", 1000)
+    with started(command(*endless)) as process:
         wait_for_shards(process, out, 1)
         family = [psutil.Process(process.pid), *descendants(process)]
         ports = [c.laddr for each in family for c in each.net_connections() if c.status == "LISTEN"]
         assert {ip for ip, _ in ports} == {"127.0.0.1"}
         for address in ports:
             # A Dask server without TLS greets whoever connects.
-            with socket.create_connection(address, 0.1) as stranger, pytest.raises(TimeoutError):
+            with socket.create_connection(address, 0.3) as stranger, pytest.raises(TimeoutError):
                 stranger.recv(1)
 
 
