@@ -105,7 +105,9 @@ def main() -> None:
 )
 @click.option("--seed", default=0, show_default=True)
 @_device
-@click.option("--mixed/--no-mixed", default=None, help="Mixed precision. Default: on CUDA.")
+@click.option(
+    "--mixed/--no-mixed", default=None, help="Mixed precision. Default: where it is faster."
+)
 @click.option(
     "--workers",
     type=click.IntRange(min=0),

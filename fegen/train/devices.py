@@ -27,7 +27,8 @@ class Device:
         where = torch.device(name)
         if where.type == "cpu":
             keep_freed_memory(1000 << 20)  # faulting activations in takes a quarter of a step
-            return cls(where, torch.bfloat16 if mixed else None)
+            native = torch.cpu._is_avx512_bf16_supported()
+            return cls(where, torch.bfloat16 if (native if mixed is None else mixed) else None)
         if (where.index or 0) >= (found := torch.cuda.device_count()):
             raise FegenError(f"--device {name}: PyTorch finds {found} CUDA devices here.")
         # Before Ampere bfloat16 is emulated, and slower than no mixing at all.

@@ -79,7 +79,7 @@ class Runtime:
 
     device: str = "auto"
     mixed: bool | None = None
-    """Mixed precision. None: on CUDA only."""
+    """Mixed precision. None: on CUDA, and on a CPU that has bfloat16 instructions."""
     workers: int | None = None
     """Processes that read the store. None: none on a CPU, up to 8 beside a GPU."""
     val_every: int | None = None

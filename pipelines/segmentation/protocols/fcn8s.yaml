@@ -2,10 +2,10 @@
 comparisons: [augmentation]
 arms: [none, similarity, zoom, gopro]
 seeds: [0]
-scale: 0.2
+scale: 0.4
 splits:
   train: {split: ":70%", variants: 2, format: jpg}
   val: {split: "70%:80%", variants: 2, format: jpg}
   test: {split: "80%:", variants: 2, format: jpg}
-warm_up: 40
-fit: {model: fcn8s, steps: 40, class_weights: true}
+warm_up: 100
+fit: {model: fcn8s, steps: 120}
