@@ -110,6 +110,17 @@ def where(_: Any, mask: Lanes, a: Any, b: Any) -> Any:
     return lanes(mask, a, b), emit
 
 
+@intrinsic(prefer_literal=True)
+def spread(_: Any, value: Any, count: Any) -> Any:
+    """A constant `count` of lanes that all hold one number."""
+    lanes = Lanes(types.unliteral(value), count.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _spread(context, builder, args[0], lanes.dtype, lanes)
+
+    return lanes(lanes.dtype, count), emit
+
+
 def _element(context: Any, builder: Any, kind: Any, args: Any, lanes: Lanes) -> Any:
     data = context.make_array(kind)(context, builder, args[0]).data
     return builder.bitcast(builder.gep(data, [args[1]]), context.get_value_type(lanes).as_pointer())

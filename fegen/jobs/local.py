@@ -114,8 +114,9 @@ def _load() -> None:
     for name in "distributed", "fegen.jobs.worker", "fegen.jobs.shard":
         import_module(name)
     from fegen.render.warm import compile_kernels
+    from fegen.stores.png import encode_png
 
-    compile_kernels()
+    encode_png(compile_kernels().image)
     gc.freeze()
     gc.enable()
 

@@ -23,7 +23,7 @@ from fegen.stores.manifest import Manifest, Skipped
 Slot = Record | Skipped
 """What stands at a position: a record, or the trace of a bad one that left the source."""
 
-_LIBRARIES = ("numpy", "numba", "opencv-python-headless", "pillow", "kornia-rs", "simplejpeg")
+_LIBRARIES = ("numpy", "numba", "opencv-python-headless", "pillow", "simplejpeg")
 
 
 @dataclass(frozen=True)

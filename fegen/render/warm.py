@@ -9,9 +9,10 @@ from fegen.render.poses import flat_camera
 from fegen.render.renderer import Renderer
 from fegen.render.settings import RenderSettings
 from fegen.render.texture import Texture
+from fegen.sample import Sample
 
 
-def compile_kernels() -> None:
+def compile_kernels() -> Sample:
     """Render a tiny photograph that has every kind of label."""
     photograph = Photograph(
         source_id=0,
@@ -22,4 +23,4 @@ def compile_kernels() -> None:
         members=np.zeros((1, 2), np.int32),
     )
     renderer = Renderer([flat_camera((8, 8))], RenderSettings(augment="none"), LABEL_KINDS, 2)
-    renderer.render(Texture(photograph), 0, Counter())
+    return renderer.render(Texture(photograph), 0, Counter())

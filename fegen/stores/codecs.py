@@ -1,4 +1,4 @@
-"""Arrays to bytes and back, by the fastest library that was measured for each."""
+"""Arrays to bytes and back, in the fastest way that was measured for each."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,8 +23,9 @@ class Codec:
 
 
 def _encode_png(array: np.ndarray, _: int) -> bytes:
-    image = kornia_rs.image.Image(array.reshape(*array.shape[:2], -1))
-    return image.encode("png", compress_level=1)
+    from fegen.stores.png import encode_png  # needs numba, which readers should not wait for
+
+    return encode_png(array)
 
 
 def _decode_png(data: bytes, shape: Shape, dtype: str) -> np.ndarray:
