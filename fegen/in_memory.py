@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from threading import get_ident
 from typing import Any
 
 import numpy as np
@@ -87,10 +88,17 @@ def render_variant(
         photograph = labelled_photograph(source_id, pixels, semantic=plane)
 
     n_classes = IGNORED if plane is not None and plane.dtype == np.uint16 else 255
-    renderer = Renderer([camera], chosen, labels, n_classes)
+    renderer = _renderer(camera, chosen, labels, n_classes, get_ident())
     # Not numpy's generator: forked loader workers would share its state, and so their poses.
     number = secrets.randbits(62) if variant is None else variant
     return renderer.render(Texture(photograph), number, Counter())
+
+
+@lru_cache(maxsize=16)
+def _renderer(
+    camera: Camera, settings: RenderSettings, labels: tuple[str, ...], n_classes: int, thread: int
+) -> Renderer:
+    return Renderer([camera], settings, labels, n_classes)
 
 
 def _semantic(semantic: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:

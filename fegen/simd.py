@@ -166,6 +166,19 @@ def gather(_: Any, address: Any, offsets: Any, index: Any, count: Any, dtype: An
 
 
 @intrinsic
+def prefetch(_: Any, address: Any) -> Any:
+    """Ask for the cache line at `address`, and do not wait for it. Any address is harmless."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        read, keep, data = map(_INT32, (0, 3, 1))
+        builder.call(function, [builder.inttoptr(args[0], cgutils.voidptr_t), read, keep, data])
+
+    return types.void(types.intp), emit
+
+
+@intrinsic
 def cast(_: Any, lanes: Lanes, dtype: Any) -> Any:
     """Floats to signed integers, towards zero; or unsigned integers to another width."""
     result = Lanes(dtype.instance_type, lanes.count)

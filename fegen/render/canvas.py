@@ -1,4 +1,4 @@
-"""The frame that photographs are drawn into. Its memory is reused from variant to variant."""
+"""The frame that photographs are drawn into."""
 
 from dataclasses import dataclass
 
@@ -29,7 +29,6 @@ class Canvas:
         self._average = average
         self._width, self._height = size
         columns, rows = (-(-side // TILE) * TILE for side in size)
-        self._image = np.empty((rows, columns, 3), np.uint8)
         self.regions = np.zeros(rows * columns + SCAN, np.uint16)[:-SCAN].reshape(rows, columns)
         # Room for the worst case, of which only the pages that are used take memory.
         self._runs = np.empty((self._width * self._height + 1, 4), np.uint16)
@@ -41,7 +40,7 @@ class Canvas:
         self.empty = rays.seen.copy()
         """By tile, how many pixels the lens sees and nothing covers."""
         self._drawn = 0
-        self._image.fill(0)
+        self._image = np.zeros((*self.regions.shape, 3), np.uint8)
         self.regions.view(np.uint8).fill(0)
 
     @property
@@ -55,18 +54,21 @@ class Canvas:
         regions = range(first, first + len(texture.photograph.region_class))
         if regions[-1] > MAX_REGIONS:
             return
-        drawn = warp(
-            self.rays.points,
-            self.rays.tiles,
-            corner_homography(homography),
-            texture.source,
-            texture.levels,
-            self._average,
-            first,
-            self._image,
-            self.regions,
-            self.empty,
-        )
+        drawn, lacking = 0, -1
+        while lacking:
+            more, lacking = warp(
+                self.rays.points,
+                self.rays.tiles,
+                corner_homography(homography),
+                texture.source,
+                texture.levels(lacking),
+                self._average,
+                first,
+                self._image,
+                self.regions,
+                self.empty,
+            )
+            drawn += more
         if drawn:
             self._drawn += drawn
             self.layers.append(Layer(texture, homography, regions))

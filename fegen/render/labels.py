@@ -13,11 +13,11 @@ from fegen.render.runs import paint, trace
 from fegen.sample import Instance
 
 
-def semantic_mask(canvas: Canvas, runs: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """Fill `mask` with each pixel's class, and return it."""
+def semantic_mask(canvas: Canvas, runs: np.ndarray, dtype: str) -> np.ndarray:
     classes = [layer.texture.photograph.region_class for layer in canvas.layers]
+    mask = np.empty(canvas.rays.camera.size[::-1], dtype)
     mask.view(np.uint8).fill(255)
-    paint(runs, np.concatenate(classes).astype(mask.dtype), mask)  # 65535 narrows to 255
+    paint(runs, np.concatenate(classes).astype(dtype), mask)  # 65535 narrows to 255
     return mask
 
 

@@ -70,14 +70,9 @@ class Renderer:
     def _canvas(self) -> Canvas:
         return Canvas(self.cameras[0].size, self.resolved_settings.interpolation == "area")
 
-    @cached_property
-    def _mask(self) -> np.ndarray:
-        return np.empty(self.cameras[0].size[::-1], self._dtype)
-
     def render(
         self, texture: Texture, variant: int, notes: Counter[str], fillers: Sequence[Texture] = ()
     ) -> Sample:
-        """One variant. The next call overwrites its `image` and `semantic`."""
         settings, labels, canvas = self.resolved_settings, self._labels, self._canvas
         dice = Dice(settings.seed, texture.photograph.source_id, variant)
         stage = self._stage(dice.index(len(self.cameras)))
@@ -86,7 +81,7 @@ class Renderer:
         if set(labels) - {"class"}:
             runs = canvas.runs()
             if "semantic" in labels:
-                semantic = semantic_mask(canvas, runs, self._mask)
+                semantic = semantic_mask(canvas, runs, self._dtype)
             if not OBJECT_KINDS.isdisjoint(labels):
                 found = objects(canvas, runs, settings.min_area, "keypoints" in labels, notes)
                 instances, segments = object_labels(tuple(found), labels)

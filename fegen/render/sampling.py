@@ -19,9 +19,8 @@ ONE = 256
 # The parts of a tile's scratch array, which has PIXELS 32-bit values for each.
 U, V, OFFSETS, WEIGHTS, SCRATCH = range(0, 5 * PIXELS, PIXELS)
 
-_GROUP = 4
-"""Pixels blended at once. Each takes four 16-bit lanes: red, green, blue and a spare."""
-_GROUP_LANES, _ROW_LANES, _ROW_BYTES = 4 * _GROUP, 4 * TILE, 3 * TILE
+# A row is blended at once. Each pixel takes four 16-bit lanes: red, green, blue and a spare.
+_ROW_LANES, _ROW_BYTES = 4 * TILE, 3 * TILE
 
 
 def _colours(first_byte: int) -> Any:
@@ -29,14 +28,14 @@ def _colours(first_byte: int) -> Any:
     pattern = (0, None, 1, None, 2, None, None, None)
     return shuffler(
         None if byte is None else 8 * pixel + first_byte + byte
-        for pixel in range(_GROUP)
+        for pixel in range(TILE)
         for byte in pattern
     )
 
 
 _top_left, _top_right, _bottom_left, _bottom_right = map(_colours, (0, 3, 2, 5))
 _low_halves, _high_halves = (
-    shuffler(2 * pixel + half for pixel in range(_GROUP) for _ in range(4)) for half in (0, 1)
+    shuffler(2 * pixel + half for pixel in range(TILE) for _ in range(4)) for half in (0, 1)
 )
 _high_bytes = shuffler(8 * pixel + byte for pixel in range(TILE) for byte in (1, 3, 5))
 
@@ -72,19 +71,19 @@ def add_tap(
         y, below = _split((load(scratch, V + i, TILE) >> number) + shift[1], height, clamp)
         store(scratch, OFFSETS + i, y * (3 * width) + (x + x + x))
         store(scratch, WEIGHTS + i, right | ((below * weight) >> 8 << 16))
-    for i in range(0, PIXELS, _GROUP):
+    for i in range(0, PIXELS, TILE):
         # Each read takes 8 bytes for a pair's 6. The upper one runs 2 bytes over and the lower one
         # starts 2 bytes early, so that neither leaves the image.
-        top = view(gather(address, scratch, OFFSETS + i, _GROUP, uint64), uint8)
-        bottom = view(gather(address + 3 * width - 2, scratch, OFFSETS + i, _GROUP, uint64), uint8)
-        weights = view(load(scratch, WEIGHTS + i, _GROUP), uint16)
+        top = view(gather(address, scratch, OFFSETS + i, TILE, uint64), uint8)
+        bottom = view(gather(address + 3 * width - 2, scratch, OFFSETS + i, TILE, uint64), uint8)
+        weights = view(load(scratch, WEIGHTS + i, TILE), uint16)
         across, down = _low_halves(weights), _high_halves(weights)
         upper = view(_top_left(top), uint16) * (ONE - across)
         upper = upper + view(_top_right(top), uint16) * across
         lower = view(_bottom_left(bottom), uint16) * (ONE - across)
         lower = lower + view(_bottom_right(bottom), uint16) * across
         colours = _scaled(upper, weight - down) + _scaled(lower, down)
-        store(sums, 4 * i, load(sums, 4 * i, _GROUP_LANES) + colours)
+        store(sums, 4 * i, load(sums, 4 * i, _ROW_LANES) + colours)
 
 
 @inline

@@ -38,12 +38,31 @@ class Texture:
         ):
             raise BadRecord(f"image {photograph.source_id}: its labels do not fit its pixels.")
         self._regions = regions
-        self._pyramid = _pyramid(photograph.image)
         self.source = (width, height, regions.ctypes.data, *regions.strides[::-1])
         """The size, then the regions' address and their steps in bytes along x and y."""
-        self.levels = np.array([(each.ctypes.data, *each.shape[1::-1]) for each in self._pyramid])
-        """The address, width and height of the image and of each halving of it."""
-        self.nbytes = regions.nbytes + sum(each.nbytes for each in self._pyramid)
+        self.nbytes = regions.nbytes + photograph.image.nbytes * 4 // 3
+        """Once the whole pyramid is made."""
+        self._pyramid: list[np.ndarray] = []
+        self._levels = np.zeros((max(1, (max(self.size) - 1).bit_length()), 3), np.int64)
+        self._add_level(photograph.image)
+
+    def levels(self, deepest: int) -> np.ndarray:
+        """The address, width and height of the image and of each halving of it, to 2 pixels.
+
+        Most variants need no halving, so those past number `deepest` may be zeros.
+        """
+        while len(self._pyramid) <= deepest:
+            last = self._pyramid[-1]
+            self._add_level(cv2.resize(last, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+        return self._levels
+
+    def _add_level(self, image: np.ndarray) -> None:
+        height, width = image.shape[:2]
+        if min(width, height) < 2:  # a bilinear read needs two pixels each way
+            image = np.pad(image, ((0, int(height < 2)), (0, int(width < 2)), (0, 0)), "edge")
+        image = np.ascontiguousarray(image)
+        self._levels[len(self._pyramid)] = image.ctypes.data, *image.shape[1::-1]
+        self._pyramid.append(image)
 
     @cached_property
     def membership(self) -> tuple[np.ndarray, np.ndarray]:
@@ -77,18 +96,6 @@ class Texture:
             if each.thing and area:
                 counts[f"instances/{each.category}/{int(math.log2(area) / 2)}"] += 1
         return +counts
-
-
-def _pyramid(image: np.ndarray) -> list[np.ndarray]:
-    levels: list[np.ndarray] = []
-    while True:
-        height, width = image.shape[:2]
-        if min(width, height) < 2:  # a bilinear read needs two pixels each way
-            image = np.pad(image, ((0, int(height < 2)), (0, int(width < 2)), (0, 0)), "edge")
-        levels.append(np.ascontiguousarray(image))
-        if max(width, height) <= 2:
-            return levels
-        image = cv2.resize(levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
 @kernel

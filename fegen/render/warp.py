@@ -10,6 +10,7 @@ from fegen.jit import inline, kernel
 from fegen.render.footprint import SINGLE_TAP, footprint
 from fegen.render.lut import derivative, locate, rows_of
 from fegen.render.rays import A_BY_X, A_BY_Y, B_BY_X, B_BY_Y, PIXELS, RADIUS, TILE
+from fegen.render.read_ahead import read_ahead
 from fegen.render.sampling import OFFSETS, ONE, SCRATCH, U, V, add_tap, write_colours
 from fegen.simd import bits, cast, count_bits, gather, load, lowest_bit, store, where
 
@@ -96,8 +97,11 @@ def warp(
     image: np.ndarray,
     regions: np.ndarray,
     empty: np.ndarray,
-) -> int:
-    """Draw into those pixels that are still empty, and return how many were drawn.
+) -> tuple[int, int]:
+    """Draw into those pixels that are still empty.
+
+    Returns how many were drawn, and the deepest level that a tile needed and that is not yet made,
+    or 0. Such tiles are left empty, for another call.
 
     `points` and `tiles` are a RayTable's, and `source` and `levels` a Texture's. An empty pixel is
     black in `image` and 0 in `regions`; `empty` counts them by tile. The photograph's region r is
@@ -106,7 +110,7 @@ def warp(
     h = rows_of(homography)
     normal_x, normal_y, normal_z = _edge_normals(homography, source[0], source[1])
     scratch, sums = np.empty(SCRATCH, np.int32), np.zeros(4 * PIXELS, np.uint16)
-    drawn = 0
+    drawn = lacking = 0
     for row in range(empty.shape[0]):
         for column in range(empty.shape[1]):
             heights = normal_x * tiles[row, column, 0] + normal_y * tiles[row, column, 1]
@@ -119,20 +123,22 @@ def warp(
             covered = _look_up(h, points, tile, source, whole, regions, corner, scratch)
             if covered == 0:
                 continue
+            j, i = divmod(_MIDDLE if covered >> _MIDDLE & 1 else lowest_bit(covered), TILE)
+            a, b = points[row, column, j, 0, i], points[row, column, j, 1, i]
+            by_x = derivative(h, a, b, tiles[row, column, A_BY_X], tiles[row, column, B_BY_X])
+            by_y = derivative(h, a, b, tiles[row, column, A_BY_Y], tiles[row, column, B_BY_Y])
+            number, across, down = 0, SINGLE_TAP, SINGLE_TAP
+            if average:
+                number, across, down = footprint(by_x, by_y, len(levels))
+            level = (number, levels[number, 0], levels[number, 1], levels[number, 2])
+            if level[1] == 0:
+                lacking = max(lacking, number)
+                continue
             drawn += count_bits(covered)
             empty[row, column] -= count_bits(covered)
             _write_regions(scratch, source[2], first_region, whole, regions, corner)
+            read_ahead(points, tile, locate(h, a, b), by_x, by_y, source, level, scratch)
 
-            number, across, down = 0, SINGLE_TAP, SINGLE_TAP
-            if average:
-                j, i = divmod(_MIDDLE if covered >> _MIDDLE & 1 else lowest_bit(covered), TILE)
-                a, b = points[row, column, j, 0, i], points[row, column, j, 1, i]
-                number, across, down = footprint(
-                    derivative(h, a, b, tiles[row, column, A_BY_X], tiles[row, column, B_BY_X]),
-                    derivative(h, a, b, tiles[row, column, A_BY_Y], tiles[row, column, B_BY_Y]),
-                    len(levels),
-                )
-            level = (number, levels[number, 0], levels[number, 1], levels[number, 2])
             # Up to three taps each way stay well within the margin.
             clamp = not whole or number > 0 or across[0] > 3 or down[0] > 3
             # From the first tap to the last is twice the way from the centre to either; and a
@@ -145,4 +151,4 @@ def warp(
                     shift = (u + n * across[1] + m * down[1], v + n * across[2] + m * down[2])
                     add_tap(scratch, level, shift, weight, clamp, sums)
             write_colours(sums, scratch, whole, image, corner, regions.shape[1])
-    return drawn
+    return drawn, lacking

@@ -44,6 +44,7 @@ def records(args, labels):
 
 def floor(args, scratch):
     """The share of a variant's time that encoding and writing take, whatever the renderer."""
+    keep_freed_memory()  # as a job's workers do; so this part comes last
     source, chosen = records(args, ("semantic",))
     camera = fegen.load_camera(args.camera)
     renderer = Renderer([camera], RenderSettings(), source.labels, len(source.classes))
@@ -114,14 +115,13 @@ def reads(args, scratch):
 
 
 def main():
-    parts = {each.__name__: each for each in (floor, in_memory, reads)}
+    parts = {each.__name__: each for each in (in_memory, reads, floor)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("coco", type=Path)
     parser.add_argument("--camera", default="gopro")
     parser.add_argument("--first", type=int, default=200, help="the first photograph to take")
     parser.add_argument("--only", default=",".join(parts))
     args = parser.parse_args()
-    keep_freed_memory()
     for name in args.only.split(","):
         print(f"\n{parts[name].__doc__}")
         with tempfile.TemporaryDirectory() as scratch:
