@@ -39,47 +39,39 @@ def _encode_jpeg(array: np.ndarray, quality: int) -> bytes:
 
 
 @cache
-def _numcodecs() -> Any:
-    import numcodecs  # slow to import, and only zarr stores need it
+def _blosc() -> Any:
+    from numcodecs import blosc  # slow to import, and only zarr stores need it
 
     # With threads, Blosc orders its blocks by chance, and equal samples get unequal checksums.
-    numcodecs.blosc.use_threads = False
-    return numcodecs
+    blosc.use_threads = False
+    return blosc
 
 
-def _decompressor(name: str) -> Callable[[bytes, Shape, str], np.ndarray]:
-    def decode(data: bytes, shape: Shape, dtype: str) -> np.ndarray:
-        array = np.empty(shape, dtype)
-        getattr(_numcodecs(), name).decompress(data, array)
-        return array
-
-    return decode
+def _decode_lz4(data: bytes, shape: Shape, dtype: str) -> np.ndarray:
+    array = np.empty(shape, dtype)
+    _blosc().decompress(data, array)
+    return array
 
 
 PNG = Codec(_encode_png, _decode_png)
 JPEG = Codec(_encode_jpeg, lambda data, shape, dtype: simplejpeg.decode_jpeg(data))
 LZ4 = Codec(
-    lambda array, _: _numcodecs().blosc.compress(array, b"lz4", 5, 0),
-    _decompressor("blosc"),
+    lambda array, _: _blosc().compress(array, b"lz4", 1, 0),
+    _decode_lz4,
     {
         "name": "blosc",
         "configuration": {
             "cname": "lz4",
-            "clevel": 5,
+            "clevel": 1,
             "shuffle": "noshuffle",
             "typesize": 1,
             "blocksize": 0,
         },
     },
 )
-ZSTD = Codec(
-    lambda array, _: _numcodecs().zstd.compress(array, 1),
-    _decompressor("zstd"),
-    {"name": "zstd", "configuration": {"level": 1, "checksum": False}},
-)
 
 FORMATS = {
     "png": {"image": PNG, "semantic": PNG},
     "jpg": {"image": JPEG, "semantic": PNG},
-    "zarr": {"image": LZ4, "semantic": ZSTD},
+    "zarr": {"image": LZ4, "semantic": LZ4},
 }

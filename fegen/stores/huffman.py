@@ -34,7 +34,7 @@ def code_for(smoothness: int) -> Code:
     zeros = (smoothness + 0.5) / 16
     others = (np.abs(np.arange(1, 256, dtype=np.uint8).view(np.int8) * 1.0) + 0.5 / zeros) ** -2
     shares = [zeros, *others * (1 - zeros) / others.sum(), 0, *[0.01 * zeros**4] * len(_FIRST)]
-    floor = 2.0 ** -(LONGEST_CODE + 1)
+    floor = 2.0**-LONGEST_CODE
     while (lengths := _lengths(np.maximum(shares, floor))).max() > LONGEST_CODE:
         floor *= 1.2
     codes = _canonical(lengths)
