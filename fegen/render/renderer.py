@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
-import numpy as np
-
 from fegen.cameras import Camera
 from fegen.errors import FegenError
 from fegen.render.canvas import Canvas

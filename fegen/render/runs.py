@@ -5,7 +5,7 @@ import numpy as np
 from fegen.jit import kernel
 from fegen.render.lut import locate, rows_of
 from fegen.render.rays import A_BY_X, A_BY_Y, B_BY_X, B_BY_Y, TILE
-from fegen.simd import bits, load, lowest_bit
+from fegen.simd import bits, load, lowest_bit, prefetch
 
 SCAN = 32
 """`find_runs` reads up to this many values past the end of its plane."""
@@ -85,10 +85,14 @@ def trace(
                 points[row, column, y % TILE, 0, middle],
                 points[row, column, y % TILE, 1, middle],
             )
+            below = (row * points.shape[1] + column) * TILE + y % TILE + 1
+            prefetch(points.ctypes.data + below * points.strides[2])
             scale = locate(h, a, b)[2]
             patch = tiles[row, column, A_BY_X] * tiles[row, column, B_BY_Y]
             patch -= tiles[row, column, B_BY_X] * tiles[row, column, A_BY_Y]
-            source_area += (high - low) * 4 * (1 + a * a + b * b) * abs(patch) * scale**3
+            source_area += (
+                (high - low) * 4 * (1 + a * a + b * b) * abs(patch) * scale * scale * scale
+            )
         for k in range(starts[region], starts[region + 1]):
             each = annotations[k]
             end = table[each, END_RUN]

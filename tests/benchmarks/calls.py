@@ -7,6 +7,7 @@ import argparse
 import tempfile
 import time
 from collections import Counter
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import cv2
 import numpy as np
 
 import fegen
+from fegen.jobs.settings import CameraSettings
 from fegen.machine import keep_freed_memory
 from fegen.render.renderer import Renderer
 from fegen.render.settings import RenderSettings
@@ -44,7 +46,7 @@ def records(args, labels):
 
 def floor(args, scratch):
     """The share of a variant's time that encoding and writing take, whatever the renderer."""
-    keep_freed_memory()  # as a job's workers do; so this part comes last
+    keep_freed_memory()  # as a job's workers do; it lasts, so the parts without it come first
     source, chosen = records(args, ("semantic",))
     camera = fegen.load_camera(args.camera)
     renderer = Renderer([camera], RenderSettings(), source.labels, len(source.classes))
@@ -69,6 +71,41 @@ def floor(args, scratch):
                         row[1:] += middle - start, time.perf_counter() - middle
         load, render, write = ms = seconds.min(axis=0) * 1e3 / (PHOTOGRAPHS * VARIANTS)
         print(f"| {format} | {load:.2f} | {render:.2f} | {write:.2f} | {write / ms.sum():.0%} |")
+
+
+def extras(args, scratch):
+    """What further labels and further lenses add to loading, rendering and writing a PNG."""
+    keep_freed_memory()
+
+    def job(labels, jitter="none"):
+        source, chosen = records(args, labels)
+        camera, cameras = CameraSettings((args.camera,), jitter=jitter).load(0)
+        renderer = Renderer(cameras, RenderSettings(), source.labels, len(source.classes))
+        layout = Layout("png", camera.size, 1, VARIANTS, 1, "uint8")
+
+        def step(i):
+            with (
+                tempfile.TemporaryDirectory(dir=scratch) as folder,
+                ShardWriter(layout, cameras, 0, Path(folder)) as writer,
+            ):
+                texture = Texture(chosen[i].load(Counter()))
+                for variant in range(VARIANTS):
+                    writer.add(0, renderer.render(texture, variant, Counter()))
+
+        return step
+
+    steps = {
+        "semantic": job(("semantic",)),
+        "semantic, instances and keypoints": job(("semantic", "instances", "keypoints")),
+        "semantic, --jitter default": job(("semantic",), "default"),
+    }
+    each = [
+        fastest({name: partial(step, i) for name, step in steps.items()}, PHOTOGRAPHS * VARIANTS)
+        for i in range(PHOTOGRAPHS)
+    ]
+    ms = {name: sum(times[name] for times in each) for name in steps}
+    for name in ms:
+        print(f"| {name} | {ms[name]:.2f} ms | {ms[name] / ms['semantic'] - 1:+.0%} |")
 
 
 def in_memory(args, scratch):
@@ -115,7 +152,7 @@ def reads(args, scratch):
 
 
 def main():
-    parts = {each.__name__: each for each in (in_memory, reads, floor)}
+    parts = {each.__name__: each for each in (in_memory, reads, floor, extras)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("coco", type=Path)
     parser.add_argument("--camera", default="gopro")

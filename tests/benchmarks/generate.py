@@ -20,6 +20,8 @@ import fegen
 from fegen.sources import SourceSettings, open_source
 from tests.benchmarks.processes import fegen_command, watch
 
+COLUMNS = "fegen, variants/s | script | ratio | bytes | small job | largest process"
+
 # Every library that would otherwise use AVX-512.
 AVX2 = {
     "NUMBA_CPU_NAME": "haswell",
@@ -57,34 +59,35 @@ def script_job(store, folder):
     }
 
 
-def compare(args, format, scratch):
+def compare(coco, options, limit, repeats, scratch, environment=None):
+    """The cells of a row under COLUMNS. `options` go to `fegen generate`."""
     out, job = scratch / "out", scratch / "job.pickle"
+    format = options[options.index("--format") + 1]
     workers = len(os.sched_getaffinity(0))
-    ours = fegen_command("generate", args.coco, out, "--camera", args.camera)
-    ours += ["--labels", "semantic", "--format", format, *args.options]
+    ours = fegen_command("generate", coco, out, "--labels", "semantic", *options)
     script = [sys.executable, Path(__file__).with_name("opencv_script.py"), job, out, format]
-    seconds, megabytes, samples, peak = defaultdict(list), {}, {}, 0
-    for limit in [2, *[2, args.limit] * args.repeats]:  # the first run warms the caches
-        for name, command in ("fegen", [*ours, "--limit", limit]), ("script", [*script, workers]):
-            watched = watch(command, environment=AVX2 if args.avx2 else None)
-            seconds[name, limit].append(watched.seconds)
-            megabytes[name] = sum(p.stat().st_size for p in out.rglob("*") if p.is_file()) / 1e6
+    seconds, size, samples, peak = defaultdict(list), {}, {}, 0
+    # The small job must start the workers too, and a filled shard has eight photographs.
+    few = 16 if "--fill" in options else 2
+    for count in [few, *[few, limit] * repeats]:  # the first run warms the caches
+        for name, command in ("fegen", [*ours, "--limit", count]), ("script", [*script, workers]):
+            watched = watch(command, environment=environment)
+            seconds[name, count].append(watched.seconds)
+            size[name] = sum(p.stat().st_size for p in out.rglob("*") if p.is_file())
             if name == "fegen":
                 store = fegen.open_store(out)
-                samples[limit], peak = len(store), max(peak, watched.peak())
-                job.write_bytes(pickle.dumps(script_job(store, args.coco)))
+                samples[count], peak = len(store), max(peak, watched.peak())
+                job.write_bytes(pickle.dumps(script_job(store, coco)))
             shutil.rmtree(out)
-    median = {key: statistics.median(each[-args.repeats :]) for key, each in seconds.items()}
+    median = {key: statistics.median(each[-repeats:]) for key, each in seconds.items()}
     rate = {
-        name: (samples[args.limit] - samples[2]) / (median[name, args.limit] - median[name, 2])
-        for name in megabytes
+        name: (samples[limit] - samples[few]) / (median[name, limit] - median[name, few])
+        for name in size
     }
-    print(
-        f"| {format} | {rate['fegen']:.0f} | {rate['script']:.0f} "
-        f"| {rate['fegen'] / rate['script']:.2f}x "
-        f"| {megabytes['fegen'] / megabytes['script'] - 1:+.1%} "
-        f"| {median['fegen', 2]:.1f} s | {peak:.0f} MB |",
-        flush=True,
+    return (
+        f"{rate['fegen']:,.0f} | {rate['script']:,.0f} | {rate['fegen'] / rate['script']:.2f}x "
+        f"| {size['fegen'] / size['script'] - 1:+.1%} | {median['fegen', few]:.1f} s "
+        f"| {peak:.0f} MB"
     )
 
 
@@ -97,12 +100,13 @@ def main():
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--avx2", action="store_true", help="keep both sides off AVX-512")
     args, options = parser.parse_known_args()
-    args.options = [option for option in options if option != "--"]
-    print("| format | fegen, variants/s | script | ratio | bytes | two-image job | process |")
-    print("|---|---|---|---|---|---|---|")
+    options = ["--camera", args.camera, *(option for option in options if option != "--")]
+    print(f"| format | {COLUMNS} |")
     for format in args.formats.split(","):
         with tempfile.TemporaryDirectory() as scratch:
-            compare(args, format, Path(scratch))
+            job = args.coco, [*options, "--format", format], args.limit, args.repeats
+            row = compare(*job, Path(scratch), AVX2 if args.avx2 else None)
+        print(f"| {format} | {row} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -23,8 +23,8 @@ def growth(coco, scratch):
     )
     for images in 11_800, 118_000:
         out = scratch / str(images)
-        source = make_big_coco(coco, scratch / "big.json", images)
-        command = fegen_command("generate", source, out, "--images", coco / "images")
+        source = make_big_coco(coco, scratch / f"coco{images}", images)
+        command = fegen_command("generate", source, out)
         command += ["--camera", "gopro", "--size", "32x24", "--format", "zarr"]
 
         def shards(folder=out / "shards"):
