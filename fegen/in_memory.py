@@ -50,7 +50,7 @@ def render_variant(
     `categories` and (N, K, 3) `keypoints`. An instance's `annotation_id` is its index here.
 
     Each call draws a new pose. Give `variant` for a repeatable one: with a store's `seed` and
-    `source_id` it is that store's sample. Other keywords are those of RenderSettings.
+    `source_id` it is that store's sample, if unfilled. Other keywords are RenderSettings'.
     """
     pixels = np.asarray(image)
     if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3 or not pixels.size:

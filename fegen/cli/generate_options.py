@@ -112,9 +112,9 @@ SECTIONS: dict[str, list[Decorator]] = {
         ),
         option(
             "--fill/--no-fill",
-            default=RenderSettings.fill,
-            show_default=True,
-            help="Fill what a photograph leaves empty with further photographs.",
+            default=None,
+            help="Fill what a photograph leaves empty with further photographs. Default: only "
+            "for a camera that looks down by 45 degrees or more.",
         ),
         _setting(
             "keep-in-view",

@@ -21,7 +21,7 @@ from fegen.machine import keep_freed_memory, usable_cores
 from fegen.stores.manifest import Manifest
 
 _BATCH_WORKERS = 32
-_COMPILING = "Compiling the kernels for this machine. It happens once, and takes under a minute."
+_COMPILING = "Compiling the kernels for this machine. It happens once, and takes some seconds."
 
 
 class Coordinator:

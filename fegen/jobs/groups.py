@@ -15,7 +15,7 @@ GROUP = 8
 _KEPT_BYTES = 128 << 20
 
 
-def groups(positions: range, fill: bool) -> list[range]:
+def groups(positions: range, fill: bool | None) -> list[range]:
     """Runs of GROUP positions, the last taking what is left over; without `fill`, of one."""
     size = GROUP if fill else 1
     starts = range(0, max(1, len(positions) - size + 1), size)

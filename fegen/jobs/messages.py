@@ -21,7 +21,8 @@ def introduce(plan: Plan, out: Path) -> None:
     several = f" ({len(plan.job.cameras)} cameras)" if plan.job.cameras[1:] else ""
     say(f"Source   {manifest.source['description']}")
     say(f"Labels   {', '.join(manifest.labels) or 'none'}; {len(manifest.classes):,} classes")
-    say("Camera   {}{}, {}x{}".format(names, several, *layout.size))
+    filled = "; the view is filled with further photographs" if plan.job.render.fill else ""
+    say("Camera   {}{}, {}x{}{}".format(names, several, *layout.size, filled))
     say(
         f"Job      {count(layout.photographs, 'image')} x {count(layout.variants, 'variant')} = "
         f"{count(layout.photographs * layout.variants, 'sample')}, as {layout.format} in {out}"

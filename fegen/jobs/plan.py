@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from fegen.stores.manifest import Manifest, Skipped
 Slot = Record | Skipped
 """What stands at a position: a record, or the trace of a bad one that left the source."""
 
+_LOOKING_DOWN = 45  # degrees
 _LIBRARIES = ("numpy", "numba", "opencv-python-headless", "pillow", "simplejpeg")
 
 
@@ -71,14 +72,15 @@ def make_plan(
     slots: Sequence[Slot],
 ) -> Plan:
     asked, varied = cameras
-    renderer = Renderer(varied, settings.render, source.labels, len(source.classes))
+    render = _with_fill_settled(settings.render, varied, source.labels)
+    renderer = Renderer(varied, render, source.labels, len(source.classes))
     variants = settings.variants or (1 if settings.render.augment == "none" else VARIANTS)
     layout = Layout(
         format=settings.format,
         size=asked.size,
         photographs=len(slots),
         variants=variants,
-        per_shard=shard_size(len(slots), variants, asked.size, settings.render.fill),
+        per_shard=shard_size(len(slots), variants, asked.size, bool(render.fill)),
         semantic=semantic_dtype(len(source.classes)) if "semantic" in source.labels else None,
         quality=settings.quality if settings.format == "jpg" else Layout.quality,
     )
@@ -105,11 +107,22 @@ def make_plan(
         manifest.plan,
         layout,
         varied,
-        settings.render,
+        render,
         source.labels,
         len(source.classes),
     )
     return Plan(job, manifest, slots, renderer)
+
+
+def _with_fill_settled(
+    render: RenderSettings, cameras: Sequence[Camera], labels: tuple[str, ...]
+) -> RenderSettings:
+    """Fill by default where it measures better (docs/results.md): for cameras that look down."""
+    if render.fill is not None:
+        return render
+    mount = min(camera.pitch for camera in cameras) if render.mount is None else render.mount
+    possible = render.augment == "fisheye" and "class" not in labels
+    return replace(render, fill=possible and mount >= _LOOKING_DOWN)
 
 
 def ids_hash(slots: Sequence[Slot]) -> str:

@@ -22,8 +22,8 @@ class RenderSettings:
     """`similarity` and `none` leave the lens out: they are the baselines to compare with."""
     mount: float | None = None
     """How far the camera looks down: 0 is level, 90 a ceiling camera, -90 a sky camera."""
-    fill: bool = False
-    """Whether further photographs fill what the first leaves empty."""
+    fill: bool | None = None
+    """Whether further photographs fill what the first leaves empty. A job settles None."""
     aim: Range = (0.0, 180.0)
     """The angle between the optical axis and the photograph's centre."""
     distance: Range | None = None

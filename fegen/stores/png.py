@@ -98,7 +98,7 @@ def _deflate(
     runs: np.ndarray,
     out: np.ndarray,
 ) -> tuple[int, int]:
-    """Filter the rows into one block in `out`. Returns its size, and the Adler-32 of its content."""
+    """Filter the rows into one block in `out`. Returns its size and its Adler-32."""
     length, whole_words = rows.shape[1], rows.shape[1] // 8
     row = np.zeros((length // _BLOCK + 2) * _BLOCK, np.uint8)
     words, halves = row.view(np.int64), row.view(np.uint16)

@@ -91,4 +91,5 @@ def _filled_store(path: Path | str, kind: str) -> Store:
 
 
 def _digest(value: Any) -> str:
-    return xxh3_64_hexdigest(msgspec.json.encode(value, order="sorted"))
+    plain = msgspec.to_builtins(value, str_keys=True)  # only text keys can be sorted
+    return xxh3_64_hexdigest(msgspec.json.encode(plain, order="sorted"))

@@ -36,6 +36,7 @@ COMPARISONS = {
         Cell("similarity", "gopro", dewarp=True),
         *(Cell(arm, "gopro") for arm in ("gopro", "gopro-filled")),
     ],
+    "rectilinear": [Cell(arm, "none") for arm in (*_RECTILINEAR, "gopro")],
     "camera": [Cell(arm, "dome-level") for arm in ("similarity", "gopro", "dome-level")],
     "real": [Cell(arm, REAL) for arm in ("similarity", "any-roll", "gopro", *_DOMES)],
     "defaults": [

@@ -14,6 +14,7 @@ Figure = Callable[[Report], float | None]
 
 _TITLES = {
     "augmentation": "Augmentations, on fisheye variants of the test photographs (Table 3)",
+    "rectilinear": "The same networks on the test photographs as they are",
     "camera": "The right camera against the wrong one, on dome variants (Table 4)",
     "real": "Real ceiling frames, against ellipses in their boxes",
     "defaults": "Mount and fill, on variants of the validation photographs",
@@ -40,6 +41,7 @@ def _tables(comparison: str, scores: Scores) -> Iterator[str]:
     both = {"mean IoU": means["mean IoU"], "person IoU": person["person IoU"]}
     figures = {
         "augmentation": both | means,
+        "rectilinear": both,
         "camera": person | both,
         "real": person,
         "defaults": both,

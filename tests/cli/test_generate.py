@@ -1,6 +1,7 @@
 import os
 import pty
 import re
+import shutil
 import subprocess
 import sys
 import termios
@@ -35,6 +36,33 @@ def test_it_says_what_it_will_do_and_what_to_type_next(source, tmp_path):
     for name in "preview", "report", "verify":
         assert f"fegen {name} '{tmp_path}/my store'" in printed
     assert len(fegen.open_store(tmp_path / "my store")) == 18
+
+
+@pytest.mark.parametrize(
+    ("options", "filled"),
+    [
+        ("--camera dome", True),
+        ("--camera dome --no-fill", False),
+        ("--camera dome --mount level", False),
+        ("--camera dome --augment similarity", False),
+        ("--camera equidistant", False),
+        ("--camera equidistant --mount 60", True),
+    ],
+)
+def test_a_camera_that_looks_down_is_filled_by_default(source, tmp_path, options, filled):
+    arguments = command("generate", source, tmp_path, "--size", "48x48", "--workers", 1)
+    subprocess.run([*arguments, "--variants", "2", *options.split()], check=True)
+    store = fegen.open_store(tmp_path)
+    assert store.manifest.settings["fill"] is filled
+    assert any(len(sample.views) > 1 for sample in store) == filled
+
+
+def test_class_folders_are_never_filled_by_default(source, tmp_path):
+    for name in "ab":
+        shutil.copytree(source.parent / "images", tmp_path / "classes" / name)
+    arguments = command("generate", tmp_path / "classes", tmp_path / "store", "--camera", "dome")
+    subprocess.run([*arguments, "--size", "48x48", "--variants", "1", "--workers", "1"], check=True)
+    assert {len(sample.views) for sample in fegen.open_store(tmp_path / "store")} == {1}
 
 
 def test_a_terminal_gets_a_bar(source, tmp_path):

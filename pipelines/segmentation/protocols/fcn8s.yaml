@@ -1,5 +1,5 @@
 # The paper's network and its warm-up, as small as a CPU needs them to be.
-comparisons: [augmentation]
+comparisons: [augmentation, rectilinear]
 arms: [none, similarity, zoom, gopro]
 seeds: [0]
 scale: 0.4

@@ -1,6 +1,6 @@
 # Blott et al. at full scale: COCO 2014, FCN-8s, a GPU, and about 200 GB for each training store.
 # An epoch is 8,000 images, or 1,600 steps: 100 epochs unaugmented, then 200 for each arm.
-comparisons: [augmentation, camera, real]
+comparisons: [augmentation, rectilinear, camera, real]
 arms: [none, similarity, gopro, dome-level]
 seeds: [0]
 scale: 1

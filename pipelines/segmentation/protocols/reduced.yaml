@@ -1,5 +1,5 @@
 # Every comparison, for a few hundred photographs and a CPU.
-comparisons: [augmentation, camera, real, defaults]
+comparisons: [augmentation, rectilinear, camera, real, defaults]
 seeds: [0, 1, 2]
 scale: 1
 splits:
