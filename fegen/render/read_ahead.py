@@ -15,6 +15,7 @@ from fegen.simd import cast, load, prefetch, store
 
 _AHEAD = 3
 """In tiles."""
+_MOST_ROWS = 6
 _ROW_BYTES = 2 * TILE * 4
 _PROBES = 2 * TILE
 _STEPS = np.arange(TILE) - TILE // 2
@@ -42,7 +43,9 @@ def read_ahead(
     number, address, width, _ = level
     store(scratch, OFFSETS, ((v >> number) * width + (u >> number)) * 3)
     store(scratch, OFFSETS + _PROBES, u * source[3] + v * source[4])
-    for k in range(_PROBES):
-        prefetch(address + scratch[OFFSETS + k])
-    for k in range(TILE):
+    rows = min(int(max(abs(by_x[1]), abs(by_y[1]))) >> number, _MOST_ROWS)
+    for row in range(max(rows, 1)):  # where the photograph shrinks, a pixel reads several
+        for k in range(_PROBES):
+            prefetch(address + row * 3 * width + scratch[OFFSETS + k])
+    for k in range(_PROBES if rows > 1 else TILE):
         prefetch(source[2] + scratch[OFFSETS + _PROBES + k])
