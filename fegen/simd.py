@@ -11,10 +11,13 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 _INT32 = ir.IntType(32)
+# An intrinsic is declared with numba's types and called with values, so it has no one signature.
+intrinsic: Any = extending.intrinsic
 
 
 class Lanes(types.Type):

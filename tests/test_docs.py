@@ -68,7 +68,7 @@ def files(tmp_path_factory):
     (folder / "camchain.yaml").write_text(camera + camera.replace("cam0", "cam1"))
     (folder / "my-camera.yaml").symlink_to(ROOT / "calib/dome.yaml")
     (folder / "pipelines").symlink_to(ROOT / "pipelines")
-    run(folder, "fegen", *"generate coco store --camera gopro --size 160x120 --variants 3".split())
+    run(folder, "sh", "-c", "fegen generate coco store --camera gopro --size 160x120 --variants 3")
     return folder
 
 

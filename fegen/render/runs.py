@@ -1,6 +1,7 @@
 """Kernels that read labels off the warped regions. They work on runs, not on pixels."""
 
 import numpy as np
+from numba import int64
 
 from fegen.jit import kernel
 from fegen.render.lut import locate, rows_of
@@ -75,7 +76,7 @@ def trace(
         region = runs[i, 3] - first_region
         if not 0 <= region < len(starts) - 1 or starts[region] == starts[region + 1]:
             continue
-        y, start, stop = np.int64(runs[i, 0]), np.int64(runs[i, 1]), np.int64(runs[i, 2])
+        y, start, stop = int64(runs[i, 0]), int64(runs[i, 1]), int64(runs[i, 2])
         source_area, row = 0.0, y // TILE
         for column in range(start // TILE, (stop - 1) // TILE + 1):
             # The map's Jacobian, at the middle of the run's part in this tile.

@@ -9,7 +9,7 @@ import struct
 from typing import Any
 
 import numpy as np
-from numba import uint32
+from numba import int64, uint32
 from zlib_ng.zlib_ng import crc32
 
 from fegen.jit import inline, kernel
@@ -25,7 +25,7 @@ _COUNT, _NOTHING = np.uint64(63), np.uint64(0)
 def encode_png(array: np.ndarray) -> bytes:
     """An (H, W, 3) uint8 image, or an (H, W) plane of uint8 or uint16."""
     height, width = array.shape[:2]
-    rows = np.require(array, f">u{array.itemsize}", "CW").view(np.uint8).reshape(height, -1)
+    rows = np.require(array, f">u{array.itemsize}", ["C", "W"]).view(np.uint8).reshape(height, -1)
     code = code_for(_smoothness(rows))
     out = np.empty((rows.size + height) * LONGEST_CODE // 8 + 1024, np.uint8)
     size, adler = _deflate(rows, *code, out)
@@ -67,7 +67,7 @@ def _put(out: np.ndarray, state: Any, first: int, second: int) -> Any:
     """
     size, newest, count = state
     newest = (newest >> (first & _COUNT) | first) >> (second & _COUNT) | second
-    count = np.int64(count + np.int64(first) + np.int64(second))
+    count = int64(count + int64(first) + int64(second))
     store(out, size, spread(newest >> np.uint64(-count & 63), 1))
     return size + ((count & 63) >> 3), newest, count & 7
 
@@ -84,8 +84,8 @@ def _sums(row: np.ndarray, scratch: np.ndarray) -> tuple[int, int]:
     store(scratch, _BLOCK, weighted)
     total = moment = 0
     for lane in range(_BLOCK):
-        total += np.int64(scratch[lane])
-        moment += np.int64(scratch[lane]) * lane + np.int64(scratch[_BLOCK + lane]) * _BLOCK
+        total += int64(scratch[lane])
+        moment += int64(scratch[lane]) * lane + int64(scratch[_BLOCK + lane]) * _BLOCK
     return total, moment
 
 

@@ -88,7 +88,7 @@ class ShardWriter(ExitStack):
             for path, data in endings.items()
         }
         self.close()
-        for path in [*self._folders, *self._shared]:
+        for path in [*self._folders, *map(Path, self._shared)]:
             (root / path).parent.mkdir(exist_ok=True)
             _move(self._staging / path, root / path)
         return spans
