@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from itertools import islice
 
 from fegen.errors import BadRecord, FegenError
-from fegen.jobs.groups import Group, groups
+from fegen.jobs.groups import GROUP, groups, visit_group
 from fegen.jobs.plan import Plan
 from fegen.jobs.wording import count, quantity
+from fegen.render.texture import Texture
 from fegen.stores.layout import INDEX_ROW
 from fegen.stores.manifest import Skipped
 from fegen.stores.writer import encode
@@ -39,15 +40,23 @@ def estimate(plan: Plan, thorough: bool) -> Estimate:
     sizes: list[int] = []
     rendering: list[float] = []
     loading: list[float] = []
-    for group, seconds in islice(_scattered_groups(plan), 4 * _THOROUGH):
-        loading.append(seconds)
-        for position, texture, fillers in islice(group, 2 if layout.photographs > wanted else None):
+
+    def measure(position: int, texture: Texture, fillers: list[Texture]) -> bool:
+        # Where there is a choice, two of a group are enough.
+        if position % GROUP < 2 or not fillers or layout.photographs <= wanted:
             with suppress(BadRecord):
                 for variant in range(position * each, (position + 1) * each):
                     start = time.perf_counter()
                     sample = renderer.render(texture, variant % layout.variants, Counter(), fillers)
                     sizes.append(sum(map(len, encode(sample, layout, renderer.cameras).values())))
                     rendering.append(time.perf_counter() - start)
+        return thorough or time.monotonic() < deadline or not sizes
+
+    for positions in islice(_scattered_groups(plan), 4 * _THOROUGH):
+        records = {p: slot for p in positions if not isinstance(slot := plan.slots[p], Skipped)}
+        start, first = time.perf_counter(), len(rendering)
+        visit_group(records, Counter(), {}, measure)
+        loading.append((time.perf_counter() - start - sum(rendering[first:])) / len(positions))
         if len(sizes) >= wanted or time.monotonic() > deadline:
             break
     if not sizes:
@@ -58,18 +67,13 @@ def estimate(plan: Plan, thorough: bool) -> Estimate:
     return Estimate(sum(sizes) / len(sizes) + bookkeeping, seconds)
 
 
-def _scattered_groups(plan: Plan) -> Iterator[tuple[Group, float]]:
-    """Groups in an order whose every beginning is evenly spread, with seconds a photograph."""
+def _scattered_groups(plan: Plan) -> Iterator[range]:
+    """Groups in an order whose every beginning is evenly spread."""
     runs = groups(range(len(plan.slots)), plan.job.render.fill)
     bits = (len(runs) - 1).bit_length()
     for step in range(1 << bits):
         if (index := int(f"{step:0{bits}b}"[::-1], 2)) < len(runs):
-            records = {
-                p: slot for p in runs[index] if not isinstance(slot := plan.slots[p], Skipped)
-            }
-            start = time.perf_counter()
-            group = Group(records, Counter())
-            yield group, (time.perf_counter() - start) / len(runs[index])
+            yield runs[index]
 
 
 def _median(values: list[float]) -> float:

@@ -9,9 +9,10 @@ from xxhash import xxh3_64
 
 from fegen.errors import BadRecord
 from fegen.jobs import staging
-from fegen.jobs.groups import Group, groups
+from fegen.jobs.groups import groups, visit_group
 from fegen.jobs.plan import Job, Slot
 from fegen.render.renderer import Renderer
+from fegen.render.texture import Texture
 from fegen.stores.manifest import Entry, FileState, Marker, Skipped, read_marker
 from fegen.stores.writer import ShardWriter
 
@@ -57,18 +58,20 @@ def _render(
     notes: Counter[str] = Counter()
     statistics: Counter[str] = Counter()
     with ShardWriter(job.layout, renderer.cameras, shard, folder) as writer:
+
+        def write(position: int, texture: Texture, fillers: list[Texture]) -> bool:
+            statistics.update(texture.statistics())
+            try:
+                for variant in range(job.layout.variants):
+                    writer.add(position, renderer.render(texture, variant, notes, fillers))
+            except BadRecord as error:
+                faults[position] = f"{records[position].name}: {error}"
+            return position not in faults
+
         for positions in groups(job.layout.positions(shard), job.render.fill):
             usable = {p: records[p] for p in positions if p in records and p not in faults}
-            group = Group(usable, notes)
-            faults |= group.faults
-            for position, texture, fillers in group:
-                statistics.update(texture.statistics())
-                try:
-                    for variant in range(job.layout.variants):
-                        writer.add(position, renderer.render(texture, variant, notes, fillers))
-                except BadRecord as error:
-                    faults[position] = f"{records[position].name}: {error}"
-                    return None
+            if not visit_group(usable, notes, faults, write):
+                return None
         spans = writer.publish(job.root)
     skipped = tuple(
         slot if isinstance(slot, Skipped) else Skipped(p, slot.source_id, slot.name, faults[p])

@@ -83,14 +83,13 @@ class Renderer:
             if not OBJECT_KINDS.isdisjoint(labels):
                 found = objects(canvas, runs, settings.min_area, "keypoints" in labels, notes)
                 instances, segments = object_labels(tuple(found), labels)
+        views = [View(each.texture.photograph.source_id, each.homography) for each in canvas.layers]
+        canvas.layers.clear()  # or a huge photograph would stay in memory while the next one loads
         return Sample(
             image=canvas.image(),
             variant=variant,
             camera=stage.rays.camera,
-            views=tuple(
-                View(layer.texture.photograph.source_id, layer.homography)
-                for layer in canvas.layers
-            ),
+            views=tuple(views),
             semantic=semantic,
             instances=instances,
             segments=segments,

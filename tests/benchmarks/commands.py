@@ -22,8 +22,10 @@ for path in glob.glob(sys.argv[1] + "/*.jpg"):
     found, corners = cv2.findChessboardCorners(grey, (8, 6))
     if found:
         views.append(cv2.cornerSubPix(grey, corners, (5, 5), (-1, -1), stop).reshape(1, -1, 2))
-flags = cv2.CALIB_RECOMPUTE_EXTRINSIC | cv2.CALIB_FIX_SKEW
-cv2.fisheye.calibrate([board] * len(views), views, grey.shape[::-1], None, None, flags=flags)
+flags = cv2.CALIB_RECOMPUTE_EXTRINSIC | cv2.CALIB_FIX_SKEW | cv2.CALIB_USE_INTRINSIC_GUESS
+lens = np.array([[337.0, 0, 543], [0, 337, 378], [0, 0, 1]])  # it fails without a close guess
+size = grey.shape[::-1]
+cv2.fisheye.calibrate([board] * len(views), views, size, lens, np.zeros(4), flags=flags)
 """
 DEWARP = """
 import sys, cv2, numpy as np

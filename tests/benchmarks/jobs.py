@@ -23,6 +23,7 @@ JOBS = {
     "3840x2160": ("--camera equisolid:170:diagonal --size 3840x2160 --variants 8", 18, None),
     "1-variant": ("--camera gopro --variants 1", 1500, _LONG),
     "12-megapixels": ("--camera gopro", 40, _LARGE),
+    "12-megapixels-fill": ("--camera dome --fill --variants 5", 40, _LARGE),
     "12-megapixels-1-variant": ("--camera gopro --variants 1", 40, _LARGE),
 }
 

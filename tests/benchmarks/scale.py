@@ -9,6 +9,8 @@ import shutil
 import statistics
 import sys
 import tempfile
+from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import fegen
@@ -51,19 +53,26 @@ def growth(coco, scratch):
 
 
 def workers(coco, scratch):
-    """Sustained rates, as in the main benchmark."""
-    out, seconds, samples = scratch / "out", {}, {}
-    for _ in range(3):
-        for count in 1, 2:
-            for limit in 2, 400:
-                command = fegen_command("generate", coco, out, "--camera", "gopro")
-                taken = watch([*command, "--limit", limit, "--workers", count]).seconds
-                seconds.setdefault((count, limit), []).append(taken)
-                samples[limit] = len(fegen.open_store(out))
-                shutil.rmtree(out)
+    """Sustained rates. Two unrelated jobs at once show what the machine itself allows."""
+    out, seconds, samples = scratch / "out", defaultdict(list), {}
+    for _, limit in product(range(3), (2, 200)):
+        job = [*fegen_command("generate", coco), "--camera", "gopro", "--limit", limit, "--workers"]
+        ways = {
+            "one worker": [*job, 1, out / "0"],
+            "two workers": [*job, 2, out / "0"],
+            "two jobs": ["sh", "-c", '"$@" "$0/0" & "$@" "$0/1" && wait $!', out, *job, 1],
+        }
+        for name, command in ways.items():
+            seconds[name, limit].append(watch(command).seconds)
+            samples[name, limit] = sum(len(fegen.open_store(each)) for each in out.iterdir())
+            shutil.rmtree(out)
     median = {key: statistics.median(each) for key, each in seconds.items()}
-    one, two = ((samples[400] - samples[2]) / (median[n, 400] - median[n, 2]) for n in (1, 2))
-    print(f"One worker: {one:,.0f} variants/s. Two: {two:,.0f}, or {two / one:.2f}x.")
+    rates = {
+        name: (samples[name, 200] - samples[name, 2]) / (median[name, 200] - median[name, 2])
+        for name in ways
+    }
+    for name, rate in rates.items():
+        print(f"| {name} | {rate:,.0f} variants/s | {rate / rates['one worker']:.2f}x |")
 
 
 def main():

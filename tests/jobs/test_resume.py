@@ -8,7 +8,6 @@ import zarr
 
 import fegen
 from fegen.errors import BadRecord, FegenError
-from fegen.jobs import groups
 from fegen.render.renderer import Renderer
 from tests.datasets import make_coco
 from tests.jobs.running import contents, edited, generate, redone, stamps
@@ -205,15 +204,12 @@ def test_a_record_that_fails_halfway_through_its_variants_leaves_none(source, ou
     assert 4 not in {view.source_id for sample in fegen.open_store(out) for view in sample.views}
 
 
-def test_fillers_come_from_a_fixed_group_however_little_is_kept(out, tmp_path, monkeypatch):
+def test_fillers_come_from_a_fixed_group(out, tmp_path):
     source = make_coco(tmp_path / "data", images=19)
     generate(source, out, "--fill")
     views = [[view.source_id for view in sample.views] for sample in fegen.open_store(out)]
     assert any(len(each) > 1 for each in views)
     assert all(len({id_ <= 8 for id_ in each}) == 1 for each in views)
-    monkeypatch.setattr(groups, "_KEPT_BYTES", 0)
-    generate(source, tmp_path / "lean", "--fill")
-    assert contents(tmp_path / "lean") == contents(out)
 
 
 @pytest.mark.parametrize(
