@@ -117,7 +117,7 @@ def make_plan(
 def _with_fill_settled(
     render: RenderSettings, cameras: Sequence[Camera], labels: tuple[str, ...]
 ) -> RenderSettings:
-    """Fill by default where it measures better (docs/results.md): for cameras that look down."""
+    """Cameras that look down are filled by default; docs/results.md has the gain and the cost."""
     if render.fill is not None:
         return render
     mount = min(camera.pitch for camera in cameras) if render.mount is None else render.mount
