@@ -12,7 +12,7 @@ from fegen.report.overlay import Painter
 from fegen.report.style import EMPTY, HATCH, class_colours
 from tests.stores.exports.made import bare, boxes, broken, classes, coco, fegen, panoptic
 
-DOME = "--camera dome --size 96x96 --limit 3"
+DOME = "--camera dome --no-fill --size 96x96 --limit 3"
 
 
 @pytest.mark.parametrize("count", [1, 3, 7, 10, 11, 30, 99])
