@@ -12,15 +12,15 @@ SBATCH ?=
 
 # Whatever would be refused is refused here, at the prompt, and not later in a log.
 rehearse:
-	$(GENERATE) --dry-run --skip-bad --workers $(CLUSTER_WORKERS)
+	$(GENERATE) --dry-run --skip-bad $(REHEARSED)
 
-submit-slurm: CLUSTER_WORKERS = $$(($(PARTS) * $(CORES)))
+submit-slurm: REHEARSED = --workers $$(($(PARTS) * $(CORES)))
 submit-slurm: rehearse
 	mkdir -p logs
 	sbatch --array=0-$$(($(PARTS) - 1)) --cpus-per-task=$(CORES) \
 	    --mem=$$((1500 + 600 * $(CORES)))M $(SBATCH) pipelines/slurm/array.sbatch $(PARTS) $(GENERATE)
 
-submit-slurm-dask: CLUSTER_WORKERS = $(WORKERS)
+submit-slurm-dask: REHEARSED = --cluster slurm --workers $(WORKERS)
 submit-slurm-dask: rehearse
 	mkdir -p logs
 	sbatch $(SBATCH) pipelines/slurm/dask.sbatch $(GENERATE) --workers $(WORKERS)

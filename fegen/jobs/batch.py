@@ -15,6 +15,7 @@ from typing import Any
 
 import dask
 from dask.utils import parse_timedelta
+from distributed import Security
 
 from fegen.errors import FegenError
 from fegen.jobs.dask_config import DASK_CONFIG, LOOPBACK
@@ -47,9 +48,9 @@ def batch_cluster(
         private = stack.enter_context(
             tempfile.TemporaryDirectory(prefix=".keys-", dir=logs, ignore_cleanup_errors=True)
         )
-        options |= {"log_directory": str(logs), "shared_temp_directory": private}
+        options |= {"log_directory": str(logs), "security": _security(Path(private))}
         try:
-            cluster = stack.enter_context(cluster_class(security=True, **options))
+            cluster = stack.enter_context(cluster_class(**options))
         except (ValueError, RuntimeError) as error:
             cause = str(error).partition(" Very likely")[0]
             raise FegenError(
@@ -58,6 +59,16 @@ def batch_cluster(
         fleet = _Fleet(cluster, -(-workers // options["processes"]), Path(private))
         stack.callback(fleet.cancel)
         yield cluster, fleet.tend
+
+
+def _security(folder: Path) -> Security:
+    """A new key, in files of our own: dask-jobqueue's would fail loudly once `folder` is gone."""
+    made, paths = Security.temporary(), {}
+    for kind, text in ("cert", made.tls_worker_cert), ("key", made.tls_worker_key):
+        (folder / kind).write_text(text)
+        for role in "client", "scheduler", "worker":
+            paths[f"tls_{role}_{kind}"] = str(folder / kind)
+    return Security(require_encryption=True, tls_ca_file=str(folder / "cert"), **paths)
 
 
 def _cluster_class(system: str) -> Any:
