@@ -2,11 +2,14 @@
 
 import inspect
 import itertools
+import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -23,6 +26,7 @@ from fegen.jobs.settings import RunSettings
 from fegen.machine import ONE_THREAD
 
 _CORES = 8
+_ASK_EVERY = 15  # seconds
 _LISTS = ("job_extra_directives", "job_script_prologue", "job_directives_skip", "worker_extra_args")
 _NUMBERS = ("cores", "processes", "job_cpu", "ncpus")
 
@@ -151,14 +155,16 @@ class _Fleet:
         self._jobs: dict[str, _Submitted] = {}
         self._names = (f"fegen{number}" for number in itertools.count())
         self._stillborn = 0
+        self._ask_at = time.monotonic() + _ASK_EVERY
 
     def tend(self) -> None:
         workers = list(self._cluster.scheduler.workers.values())
         connected = {str(worker.name).partition("-")[0] for worker in workers}
+        gone = self._left_the_queue()
         for name, each in list(self._jobs.items()):
             if name in connected:
                 each.joined, self._stillborn = True, 0
-            elif each.joined or (self._private / name).exists():
+            elif each.joined or name in gone or (self._private / name).exists():
                 self._stillborn += not each.joined
                 self._cluster.sync(self._jobs.pop(name).job.close)
         if self._stillborn >= 3 * self._size:
@@ -169,6 +175,19 @@ class _Fleet:
             )
         if len(self._jobs) < self._size:
             self._submit()
+
+    def _left_the_queue(self) -> set[str]:
+        """A job that is cancelled before its script starts leaves no trace. Slurm can be asked."""
+        waiting = {name: each.job for name, each in self._jobs.items() if not each.joined}
+        is_slurm = self._cluster.job_cls.config_name == "slurm"
+        if not (is_slurm and waiting) or time.monotonic() < self._ask_at:
+            return set()
+        self._ask_at = time.monotonic() + _ASK_EVERY
+        command = ["squeue", "--noheader", "--all", "--format=%i", f"--user={os.getuid()}"]
+        answer = subprocess.run(command, capture_output=True, text=True)
+        if answer.returncode:  # a busy controller; it is asked again
+            return set()
+        return {name for name, job in waiting.items() if job.job_id not in answer.stdout.split()}
 
     def _submit(self) -> None:
         spec = self._cluster.new_spec

@@ -64,8 +64,10 @@ def test_an_array_task_keeps_to_its_allocation(job, out, tmp_path):
 
 
 def test_dask_workers_are_replaced_before_their_walltime_and_when_cancelled(job, out, tmp_path):
-    expected = job.undisturbed("zarr")
-    options = ("--format", "zarr", *ON_LOOPBACK, "--cluster-option", "lifetime=3s")
+    longer = ("--format", "zarr", "--variants", 150)  # than several lifetimes
+    assert run(*job.arguments(tmp_path / "undisturbed", *longer)).returncode == 0
+    expected = contents(tmp_path / "undisturbed")
+    options = (*longer, *ON_LOOPBACK, "--cluster-option", "lifetime=4s")
     logs = submit(tmp_path, "submit-slurm-dask", job.arguments(out, *options), "WORKERS=2")
     output("scancel", *wait_until(lambda: queue("--name=fegen-worker", "--states=RUNNING")))
     wait_until(lambda: not queue(), 240)
@@ -74,6 +76,17 @@ def test_dask_workers_are_replaced_before_their_walltime_and_when_cancelled(job,
     workers = [path.read_text() for path in tmp_path.glob("out.logs/*.err")]
     assert len(workers) >= 3
     assert any("worker-lifetime-reached" in log for log in workers)
+
+
+def test_a_worker_that_is_cancelled_while_it_waits_is_replaced(job, out):
+    held = ("--cluster-option", "job_extra_directives=--hold")
+    arguments = job.arguments(out, "--cluster", "slurm", "--workers", 2, *ON_LOOPBACK, *held)
+    with started(command(*arguments)) as process:
+        first = wait_until(queue)
+        output("scancel", *first)
+        output("scontrol", "release", *wait_until(lambda: set(queue()) - set(first)))
+        assert process.wait(60) == 0
+    wait_until(lambda: not queue())
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
