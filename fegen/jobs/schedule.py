@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from distributed import Future, KilledWorker
+from distributed import Client, Future, KilledWorker
 from distributed.comm import CommClosedError
 
 from fegen.errors import FegenError
@@ -48,7 +48,7 @@ def run_on(cluster: Cluster, plan: Plan, shards: list[int], run: str) -> Iterato
     finished: SimpleQueue[Future] = SimpleQueue()
     fatal = []
     census = _Census(cluster)
-    with _plain_errors():
+    with _plain_errors(client):
         if not cluster.local:  # workers that join later check themselves before their first shard
             client.run(pickle.loads, order(None))
         while waiting or running:
@@ -110,14 +110,17 @@ def _witness(plan: Plan) -> tuple[str, int] | None:
 
 
 @contextmanager
-def _plain_errors() -> Iterator[None]:
+def _plain_errors(client: Client) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
         raise FegenError(
             f"A worker cannot load fegen: {error}. Install fegen {edition()} for every worker."
         ) from error
-    except (CancelledError, CommClosedError) as error:
+    except Exception as error:
+        # What a lost scheduler raises depends on which call meets it first.
+        if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+            raise
         raise FegenError(
             "Lost the Dask scheduler. Finished shards are kept: run the same command to resume."
         ) from error

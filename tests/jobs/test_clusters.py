@@ -1,8 +1,10 @@
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -98,14 +100,18 @@ def test_a_worker_that_cannot_see_the_files_is_refused(source, out, scheduler, t
         assert f"does not see {hidden}/out" in refusal(source, hidden / "out", scheduler)
 
 
-def test_a_scheduler_that_dies_is_an_error_not_a_wait(job, out, tmp_path):
+@pytest.mark.parametrize("pause", [0, 1.5], ids=["while waiting", "before counting workers"])
+def test_a_scheduler_that_dies_is_an_error_not_a_wait(job, out, tmp_path, pause):
     with (
         own_scheduler(tmp_path) as (file, scheduler),
         worker(file, tmp_path) as address,
         started(command(*job.arguments(out, "--scheduler", address))) as process,
     ):
         wait_for_shards(process, out, 1)
+        process.send_signal(signal.SIGSTOP)
         scheduler.kill()
+        time.sleep(pause)
+        process.send_signal(signal.SIGCONT)
         printed = process.communicate(timeout=90)[0]
     assert process.returncode == 1
     assert "Lost the Dask scheduler" in printed
