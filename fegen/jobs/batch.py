@@ -187,7 +187,8 @@ class _Fleet:
         answer = subprocess.run(command, capture_output=True, text=True)
         if answer.returncode:  # a busy controller; it is asked again
             return set()
-        return {name for name, job in waiting.items() if job.job_id not in answer.stdout.split()}
+        queued = set(answer.stdout.split())
+        return {name for name, job in waiting.items() if job.job_id not in queued}
 
     def _submit(self) -> None:
         spec = self._cluster.new_spec

@@ -54,12 +54,13 @@ class Canvas:
         regions = range(first, first + len(texture.photograph.region_class))
         if regions[-1] > MAX_REGIONS:
             return
+        from_corner = corner_homography(homography)
         drawn, lacking = 0, -1
         while lacking:
             more, lacking = warp(
                 self.rays.points,
                 self.rays.tiles,
-                corner_homography(homography),
+                from_corner,
                 texture.source,
                 texture.levels(lacking),
                 self._average,

@@ -16,7 +16,6 @@ from fegen.simd import cast, load, prefetch, store
 _AHEAD = 3
 """In tiles."""
 _MOST_ROWS = 6
-_ROW_BYTES = 2 * TILE * 4
 _PROBES = 2 * TILE
 _STEPS = np.arange(TILE) - TILE // 2
 _DIAGONALS = np.array([np.r_[_STEPS, -_STEPS] + _AHEAD * TILE, np.r_[_STEPS, _STEPS + 0.5]], "f4")
@@ -36,7 +35,7 @@ def read_ahead(
 ) -> None:
     """Prefetch for a tile further right, given this one's source position and its derivatives."""
     for j in range(TILE):
-        prefetch(points.ctypes.data + ((tile + _AHEAD) * TILE + j) * _ROW_BYTES)
+        prefetch(points.ctypes.data + ((tile + _AHEAD) * TILE + j) * points.strides[2])
     x, y = load(_DIAGONALS, 0, _PROBES), load(_DIAGONALS, _PROBES, _PROBES)
     u = cast(x * by_x[0] + y * by_y[0] + middle[0], int32)
     v = cast(x * by_x[1] + y * by_y[1] + middle[1], int32)

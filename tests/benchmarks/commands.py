@@ -35,13 +35,13 @@ cv2.imwrite(sys.argv[2], cv2.fisheye.undistortImage(cv2.imread(sys.argv[1]), len
 CHECKSUMS = 'find "$0" -type f -print0 | xargs -0 -P "$(nproc)" -n 1000 sha256sum'
 
 
-def seconds(command, fresh=None, **options):
+def seconds(command, fresh=None):
     """The median of three runs, each without the folder `fresh`."""
     taken = []
     for _ in range(3):
         if fresh:
             shutil.rmtree(fresh, ignore_errors=True)
-        taken.append(watch(command, **options).seconds)
+        taken.append(watch(command).seconds)
     return statistics.median(taken)
 
 
